@@ -1,0 +1,24 @@
+//! Why a command failed.
+
+use tokenless_core::Error;
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Core(#[from] Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Failure {
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Core(error) => error.exit_code(),
+            Self::Io(_) | Self::Other(_) => 1,
+        }
+    }
+}

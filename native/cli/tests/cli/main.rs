@@ -1,0 +1,5 @@
+//! Tests of the real binary in a scratch home. They are one binary, so that they link once.
+
+mod harness;
+mod protocol;
+mod settings;

@@ -1,0 +1,301 @@
+//! The working copy of a text that the line-based compressors share.
+//!
+//! It has one entry for each line of the original, for good, so a line's index is also what `retrieve --lines` takes.
+//! A compressor only decides the fate of lines and rewrites their layout; `into_view` turns that into text and gaps.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::protocol::{ContentType, Technique};
+use crate::view::{Amount, Gap, Part, Place, View};
+
+/// Something left out must be worth this many tokens more than the words that declare it.
+const MIN_GAIN: usize = 4;
+
+/// Text of more bytes than this is worth declaring without counting its tokens.
+const SURELY_WORTH: usize = 600;
+
+pub struct Doc<'a> {
+    lines: Vec<Line<'a>>,
+    /// False when only the layout may change; every call that would leave something out then does nothing.
+    pub may_omit: bool,
+    pub content_type: ContentType,
+    ends_with_newline: bool,
+    kinds: Vec<(Cow<'static, str>, Technique)>,
+    /// Gaps that a compressor described itself, by the line that they follow or stand for.
+    notes: BTreeMap<usize, Vec<Gap>>,
+    /// Gaps inside a line: the rest of the line, in parts.
+    tails: BTreeMap<usize, Vec<Part>>,
+    cut: Vec<Amount>,
+    techniques: Vec<Technique>,
+}
+
+struct Line<'a> {
+    text: Cow<'a, str>,
+    fate: Fate,
+    /// The agent may edit this text: only a compressor made for such text may touch it.
+    exact: bool,
+    /// A verdict or a failure, which no compressor may leave out.
+    pinned: bool,
+    /// Its text is no longer all there.
+    partial: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Shown,
+    /// Left out and declared in place. Lines that only belong to a counted one add nothing to the count.
+    Folded {
+        kind: Kind,
+        counted: bool,
+    },
+    /// Left out and declared in the closing notice.
+    Trimmed(Kind),
+    /// Pure layout, or told elsewhere in the view.
+    Gone,
+}
+
+/// A kind of line that is left out.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Kind(u16);
+
+impl<'a> Doc<'a> {
+    pub fn new(text: &'a str, may_omit: bool) -> Self {
+        let line =
+            |text| Line { text: Cow::Borrowed(text), fate: Fate::Shown, exact: false, pinned: false, partial: false };
+        Self {
+            lines: text.split_terminator('\n').map(line).collect(),
+            may_omit,
+            content_type: ContentType::PlainText,
+            ends_with_newline: text.ends_with('\n'),
+            kinds: Vec::new(),
+            notes: BTreeMap::new(),
+            tails: BTreeMap::new(),
+            cut: Vec::new(),
+            techniques: Vec::new(),
+        }
+    }
+
+    pub fn all(&self) -> Range<usize> {
+        0..self.lines.len()
+    }
+
+    /// The text of a line, whatever its fate. Past the end it is empty.
+    pub fn text(&self, at: usize) -> &str {
+        self.lines.get(at).map_or("", |line| &line.text)
+    }
+
+    pub fn is_shown(&self, at: usize) -> bool {
+        self.lines.get(at).is_some_and(|line| line.fate == Fate::Shown)
+    }
+
+    /// The text of a line that is still shown and is not the agent's to edit.
+    pub fn open(&self, at: usize) -> Option<&str> {
+        self.lines.get(at).filter(|line| line.fate == Fate::Shown && !line.exact).map(|line| &*line.text)
+    }
+
+    pub fn is_pinned(&self, at: usize) -> bool {
+        self.lines[at].pinned
+    }
+
+    pub fn is_exact(&self, at: usize) -> bool {
+        self.lines[at].exact
+    }
+
+    pub fn pin(&mut self, at: usize) {
+        self.lines[at].pinned = true;
+    }
+
+    pub fn keep_exact(&mut self, lines: Range<usize>) {
+        self.lines[lines].iter_mut().for_each(|line| line.exact = true);
+    }
+
+    /// Names a kind of line, in the plural.
+    pub fn kind(&mut self, name: impl Into<Cow<'static, str>>, technique: Technique) -> Kind {
+        let kind = (name.into(), technique);
+        let known = self.kinds.iter().position(|known| known.0 == kind.0);
+        Kind(known.unwrap_or_else(|| {
+            self.kinds.push(kind);
+            self.kinds.len() - 1
+        }) as u16)
+    }
+
+    /// Leaves out lines that together are one thing of a kind, such as a stack frame.
+    pub fn fold(&mut self, lines: Range<usize>, kind: Kind) {
+        let mut counted = true;
+        for at in lines {
+            counted &= !self.omit(at, Fate::Folded { kind, counted });
+        }
+    }
+
+    /// Leaves out decoration, where a gap in place would cost as much as the line.
+    pub fn trim(&mut self, at: usize, kind: Kind) {
+        self.omit(at, Fate::Trimmed(kind));
+    }
+
+    /// Leaves out lines, with a gap that the caller describes.
+    pub fn replace(&mut self, lines: Range<usize>, gap: Gap, technique: Technique) {
+        if self.may_omit {
+            self.note(lines.start, gap, technique);
+            lines.for_each(|at| self.remove(at, technique));
+        }
+    }
+
+    /// Declares a gap after a line.
+    pub fn note(&mut self, at: usize, gap: Gap, technique: Technique) {
+        self.notes.entry(at).or_default().push(gap);
+        self.used(technique);
+    }
+
+    /// Changes a line's layout. The new text may be several lines.
+    pub fn rewrite(&mut self, at: usize, text: String, technique: Technique) {
+        if self.lines[at].text != text {
+            self.lines[at].text = Cow::Owned(text);
+            self.used(technique);
+        }
+    }
+
+    /// Rewrites a line without a piece of it, which the closing notice declares.
+    pub fn shorten(&mut self, at: usize, text: String, cut: Amount, technique: Technique) {
+        if self.may_omit {
+            self.rewrite(at, text, technique);
+            self.lines[at].partial = true;
+            cut.add_to(&mut self.cut);
+        }
+    }
+
+    /// Rewrites a line as `start` and then parts that hold gaps.
+    pub fn crop(&mut self, at: usize, start: String, rest: Vec<Part>, technique: Technique) {
+        if self.may_omit {
+            self.rewrite(at, start, technique);
+            self.lines[at].partial = true;
+            self.tails.insert(at, rest);
+        }
+    }
+
+    /// Takes out a line that is pure layout, or whose content the caller tells elsewhere.
+    pub fn remove(&mut self, at: usize, technique: Technique) {
+        self.lines[at].fate = Fate::Gone;
+        self.used(technique);
+    }
+
+    /// Brings back what would cost as much to declare as to show. Run before any change of layout that depends on
+    /// which lines are shown.
+    pub fn settle(&mut self) {
+        let mut at = 0;
+        while at < self.lines.len() {
+            let Some((lines, gap)) = self.folded_run(at) else {
+                at += 1;
+                continue;
+            };
+            at = lines.end;
+            self.restore_unless_worth(lines, |fate| matches!(fate, Fate::Folded { .. }), &gap.to_string());
+        }
+        for kind in 0..self.kinds.len() {
+            let declaration = format!(", 9 {}", self.kinds[kind].0);
+            self.restore_unless_worth(self.all(), |fate| fate == Fate::Trimmed(Kind(kind as u16)), &declaration);
+        }
+    }
+
+    /// `None` if nothing changed.
+    pub fn into_view(mut self) -> Option<View> {
+        let (mut parts, mut text) = (Vec::new(), String::new());
+        let mut shown: Vec<Range<usize>> = Vec::new();
+        let mut trimmed = std::mem::take(&mut self.cut);
+        let mut folded_until = 0;
+        for at in self.all() {
+            let mut after: Vec<Part> = Vec::new();
+            let fate = self.lines[at].fate;
+            if let Fate::Folded { kind, .. } | Fate::Trimmed(kind) = fate {
+                let (name, technique) = self.kinds[usize::from(kind.0)].clone();
+                self.used(technique);
+                if at >= folded_until && fate == Fate::Trimmed(kind) {
+                    Amount::new(1, name).add_to(&mut trimmed);
+                }
+            }
+            let mut gaps = Vec::new();
+            if at < folded_until {
+                // The gap at the start of the run stands for this line too.
+            } else if let Some((lines, gap)) = self.folded_run(at) {
+                folded_until = lines.end;
+                gaps.push(gap);
+            } else if fate == Fate::Shown {
+                text.push_str(&self.lines[at].text);
+                match self.tails.remove(&at) {
+                    Some(tail) => after.extend(tail.into_iter().chain([Part::Text("\n".to_owned())])),
+                    None => text.push('\n'),
+                }
+                match shown.last_mut() {
+                    _ if self.lines[at].partial => {}
+                    Some(last) if last.end == at => last.end += 1,
+                    _ => shown.push(at..at + 1),
+                }
+            }
+            gaps.extend(self.notes.remove(&at).into_iter().flatten());
+            after.extend(gaps.into_iter().flat_map(|gap| [Part::Gap(gap), Part::Text("\n".to_owned())]));
+            if !after.is_empty() {
+                parts.push(Part::Text(std::mem::take(&mut text)));
+                parts.append(&mut after);
+            }
+        }
+        parts.extend((!text.is_empty()).then_some(Part::Text(text)));
+        if let Some(Part::Text(last)) = parts.last_mut().filter(|_| !self.ends_with_newline) {
+            last.pop();
+        }
+        let view = View { content_type: self.content_type, techniques: self.techniques, parts, trimmed, shown };
+        (!view.techniques.is_empty()).then_some(view)
+    }
+
+    fn used(&mut self, technique: Technique) {
+        if !self.techniques.contains(&technique) {
+            self.techniques.push(technique);
+        }
+    }
+
+    fn omit(&mut self, at: usize, fate: Fate) -> bool {
+        let line = &mut self.lines[at];
+        let allowed = self.may_omit && line.fate == Fate::Shown && !line.pinned;
+        if allowed {
+            line.fate = fate;
+        }
+        allowed
+    }
+
+    /// The folded lines from `start` on, across blank and removed lines, and the gap that stands for them.
+    fn folded_run(&self, start: usize) -> Option<(Range<usize>, Gap)> {
+        if !matches!(self.lines[start].fate, Fate::Folded { .. }) {
+            return None;
+        }
+        let (mut what, mut end) = (Vec::new(), start);
+        for (at, line) in self.lines.iter().enumerate().skip(start) {
+            match line.fate {
+                Fate::Folded { kind, counted } => {
+                    let name = &self.kinds[usize::from(kind.0)].0;
+                    match what.iter_mut().find(|amount: &&mut Amount| amount.kind == *name) {
+                        Some(amount) => amount.count += usize::from(counted),
+                        None => what.push(Amount::new(1, name.clone())),
+                    }
+                    end = at + 1;
+                }
+                Fate::Gone if !self.notes.contains_key(&at) => {}
+                Fate::Shown if !line.exact && line.text.trim().is_empty() => {}
+                _ => break,
+            }
+        }
+        Some((start..end, Gap { what, place: Some(Place::Lines(start..end)), detail: None }))
+    }
+
+    fn restore_unless_worth(&mut self, lines: Range<usize>, chosen: impl Fn(Fate) -> bool, declaration: &str) {
+        let mut omitted = String::new();
+        for line in self.lines[lines.clone()].iter().filter(|line| chosen(line.fate)) {
+            if omitted.len() + line.text.len() > SURELY_WORTH {
+                return;
+            }
+            omitted.extend([&line.text, "\n"]);
+        }
+        if !omitted.is_empty() && tokenless_tokens::count(&omitted) < tokenless_tokens::count(declaration) + MIN_GAIN {
+            self.lines[lines].iter_mut().filter(|line| chosen(line.fate)).for_each(|line| line.fate = Fate::Shown);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The compressors: text in, a view or nothing out. None of them does I/O, stores or records.
+//!
+//! A structured format has one compressor for the whole text. All other text goes through `text`, which runs the
+//! line-based compressors over one shared `Doc`.
+
+pub(crate) mod doc;
+pub(crate) mod numbering;
+pub(crate) mod terminal;
+mod text;
+
+use crate::Settings;
+use crate::categories::Limits;
+use crate::command::ShellLine;
+use crate::rules::Rules;
+use crate::view::View;
+
+/// What a tool result is, which decides what may be done to it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Content {
+    /// Text that is, or may be, a file's. `numbered`: line numbers in it are the tool's and not the file's.
+    File {
+        numbered: bool,
+    },
+    /// What an editing tool says about an edit.
+    EditEcho {
+        numbered: bool,
+    },
+    Search,
+    Listing,
+    /// Whatever else a command or an API gave.
+    Output,
+}
+
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub text: &'a str,
+    pub content: Content,
+    /// Empty for a tool that is not a shell.
+    pub shell: &'a ShellLine,
+    pub settings: &'a Settings,
+    pub rules: &'a Rules,
+    pub limits: Limits,
+    /// Whether the view may leave things out, or only change the layout.
+    pub may_omit: bool,
+    /// Whether the view may be any text, or must stay JSON of the same shape.
+    pub takes_text: bool,
+}
+
+pub fn propose(input: &Input) -> Option<View> {
+    input.takes_text.then(|| text::compress(input)).flatten()
+}

@@ -1,0 +1,105 @@
+//! The engine: one per process, holding the settings, the stores and the context memory that the operations share.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use crate::categories::Categories;
+use crate::marker::{Hash, markers_in};
+use crate::protocol::*;
+use crate::rules::Rules;
+use crate::select::Selector;
+use crate::store::stash::Stash;
+use crate::store::stats::{Call, Stats};
+use crate::{Error, Result, Settings, settings};
+
+pub struct Engine {
+    pub settings: Settings,
+    pub categories: Categories,
+    pub rules: Rules,
+    pub stats: Stats,
+    pub(crate) stash: Stash,
+    pub(crate) excluded: GlobSet,
+    /// Works as if storing had succeeded, and writes nothing.
+    rehearsal: bool,
+}
+
+impl Engine {
+    /// Opens no store yet. `categories` names a `tool_categories.json` other than the installed one.
+    pub fn new(settings: Settings, categories: Option<&Path>) -> Result<Self> {
+        let invalid = |error: globset::Error| Error::Settings(format!("exclude: {error}"));
+        let mut excluded = GlobSetBuilder::new();
+        for pattern in &settings.exclude {
+            excluded.add(GlobBuilder::new(pattern).build().map_err(invalid)?);
+        }
+        Ok(Self {
+            categories: Categories::load(categories),
+            rules: Rules::new(settings.rules_enabled, settings::user_folder().map(|folder| folder.join("rules"))),
+            stats: Stats::new(&settings),
+            stash: Stash::new(&settings),
+            excluded: excluded.build().map_err(invalid)?,
+            rehearsal: false,
+            settings,
+        })
+    }
+
+    /// An engine for measuring: it gives the views that a real one would, and touches no store.
+    pub fn rehearsal(settings: Settings) -> Result<Self> {
+        Ok(Self { rehearsal: true, ..Self::new(Settings { compression_enabled: true, ..settings }, None)? })
+    }
+
+    pub fn pre_tool(&self, input: PreToolInput) -> Result<PreToolResult> {
+        let (action, output_optimization) = (PreToolAction::Passthrough, OutputOptimization::None);
+        Ok(PreToolResult { arguments: input.arguments, action, output_optimization })
+    }
+
+    pub fn before_model(&self, _: &Attribution, input: BeforeModelInput) -> Result<BeforeModelResult> {
+        let visible = serde_json::json!([input.tools, input.visible_context]).to_string();
+        let markers: BTreeSet<String> = markers_in(&visible).map(|hash| hash.to_string()).collect();
+        Ok(BeforeModelResult { tools: input.tools, visible_markers: markers.into_iter().collect() })
+    }
+
+    /// Serves only an original whose marker the model has been shown.
+    pub fn retrieve(&self, who: &Attribution, input: &RetrieveInput) -> Result<RetrieveResult> {
+        let hash = Hash::parse(&input.hash_or_marker)?;
+        if !input.visible_markers.iter().any(|marker| Hash::parse(marker).is_ok_and(|visible| visible == hash)) {
+            return Err(Error::Unauthorized(hash.to_string()));
+        }
+        let (lines, grep, path) = (input.lines.as_deref(), input.grep.as_deref(), input.path.as_deref());
+        let payload =
+            self.fetch(who, &hash, &Selector { lines, grep, path, context: 0, max_chars: input.max_chars })?;
+        Ok(RetrieveResult { hash: hash.to_string(), payload })
+    }
+
+    /// Serves any original, for a caller that could read the store itself.
+    pub fn fetch(&self, who: &Attribution, hash: &Hash, selector: &Selector) -> Result<String> {
+        let payload = selector.apply(self.stash.get(hash)?)?;
+        self.record(
+            who,
+            &Call { tool: "retrieve", retrieved_tokens: tokenless_tokens::count(&payload), ..Call::default() },
+        );
+        Ok(payload)
+    }
+
+    pub fn context_reset(&self, _: &Attribution) {}
+
+    /// Stores an original before a view names it.
+    pub(crate) fn keep(&self, hash: &Hash, original: &str, session: Option<&str>) -> Result<()> {
+        if self.rehearsal || !self.settings.compression_enabled {
+            return Ok(());
+        }
+        self.stash.put(hash, original, session)
+    }
+
+    /// Bookkeeping, whose failure must not cost the agent its result.
+    pub(crate) fn record(&self, who: &Attribution, call: &Call) {
+        if self.rehearsal {
+            return;
+        }
+        let _ = self.stash.tend(who.session_id.as_deref());
+        if self.settings.stats_enabled {
+            let _ = self.stats.record(who, call);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Everything in Tokenless that decides. It knows neither Node nor a terminal.
+//!
+//! An [`Engine`] answers the operations of [`protocol`], as types or, through [`wire`], as JSON. A tool result goes
+//! down the `pipeline`, which asks the compressors in `compress` for a [`view`], checks it, and keeps the original in
+//! the [`store`].
+
+pub mod categories;
+pub mod command;
+mod compress;
+mod engine;
+mod error;
+pub mod marker;
+mod pipeline;
+pub mod protocol;
+pub mod rules;
+pub mod select;
+pub mod settings;
+pub mod store;
+#[cfg(test)]
+mod typescript;
+pub mod view;
+pub mod wire;
+
+pub use tokenless_tokens::count as count_tokens;
+
+pub use self::engine::Engine;
+pub use self::error::{Error, Result, guard};
+pub use self::settings::Settings;

@@ -1,0 +1,100 @@
+//! Turns a compressor's proposal into the text that the model reads. The promises about size and loss are kept here:
+//! a view is used only if it is smaller with its notice, and only after its original is safely stored.
+
+use std::time::{Duration, Instant};
+
+use tokenless_tokens::count;
+
+use crate::Engine;
+use crate::marker::Hash;
+use crate::protocol::{Disposition, Recovery};
+use crate::view::View;
+
+/// Where the host would show only a preview, a view of this size may save the agent a second call.
+const SPILL_BUDGET: usize = 2000;
+
+/// A view that leaves something out must save this many tokens more than one that does not.
+const MIN_GAIN_FOR_LOSS: usize = 12;
+
+/// A view that saves less than a quarter is compared with the lossless one. One that saves more has won already.
+const CLEAR_WIN: (usize, usize) = (3, 4);
+
+/// Hosts cut a tool result of about this size, so the notice of a larger original suggests asking for a part.
+const LARGE_ORIGINAL: usize = 25_000;
+
+/// After this long, a host has stopped waiting.
+const DEADLINE: Duration = Duration::from_secs(8);
+
+/// An original, and the conditions under which a view may stand in for it.
+pub struct Slot<'a> {
+    pub original: &'a str,
+    pub original_tokens: usize,
+    /// What the host would show by itself.
+    pub host_tokens: usize,
+    pub max_chars: Option<usize>,
+    pub recovery: &'a Recovery,
+    pub session: Option<&'a str>,
+}
+
+pub struct Delivery {
+    pub view: View,
+    pub text: String,
+    pub tokens: usize,
+    /// Names the original, if the view leaves anything out.
+    pub hash: Option<Hash>,
+}
+
+/// `propose` is told whether its view may leave things out. The error says why the original must do.
+pub fn deliver(engine: &Engine, slot: &Slot, propose: impl Fn(bool) -> Option<View>) -> Result<Delivery, Disposition> {
+    let started = Instant::now();
+    let may_omit = !engine.settings.lossless_only;
+    let lossless = || propose(false).filter(View::is_lossless).and_then(|view| slot.fit(view));
+    let fullest = match may_omit {
+        true => propose(true).ok_or(Disposition::NoSavings)?,
+        false => return lossless().ok_or(Disposition::NoSavings),
+    };
+    if fullest.is_lossless() {
+        return slot.fit(fullest).ok_or(Disposition::NoSavings);
+    }
+    if matches!(slot.recovery, Recovery::None {}) {
+        return lossless().ok_or(Disposition::RecoverabilityUnavailable);
+    }
+    let Some(lossy) = slot.fit(fullest) else { return lossless().ok_or(Disposition::NoSavings) };
+    if lossy.tokens * CLEAR_WIN.1 > slot.original_tokens * CLEAR_WIN.0 {
+        let rival = lossless();
+        if lossy.tokens + MIN_GAIN_FOR_LOSS > rival.as_ref().map_or(slot.original_tokens, |rival| rival.tokens) {
+            return rival.ok_or(Disposition::NoSavings);
+        }
+    }
+    if started.elapsed() > DEADLINE {
+        return Err(Disposition::Timeout);
+    }
+    match &lossy.hash {
+        Some(hash) if engine.keep(hash, slot.original, slot.session).is_ok() => Ok(lossy),
+        _ => lossless().ok_or(Disposition::RecoverabilityUnavailable),
+    }
+}
+
+impl Slot<'_> {
+    /// Words a view, and accepts it if it is smaller than what the host would show and the host will show all of it.
+    fn fit(&self, view: View) -> Option<Delivery> {
+        let hash = (!view.is_lossless()).then(|| Hash::of(self.original));
+        let text = view.word(hash.as_ref().and_then(|hash| self.way_back(hash)).as_deref());
+        if self.max_chars.is_some_and(|max| text.len() > max && text.encode_utf16().count() > max) {
+            return None;
+        }
+        let tokens = count(&text);
+        let spilled = self.host_tokens < self.original_tokens;
+        let fits = tokens < self.host_tokens || spilled && tokens <= SPILL_BUDGET && tokens < self.original_tokens;
+        fits.then_some(Delivery { view, text, tokens, hash })
+    }
+
+    fn way_back(&self, hash: &Hash) -> Option<String> {
+        let way_back = hash.way_back(self.recovery)?;
+        Some(match self.recovery {
+            _ if self.original.len() <= self.max_chars.unwrap_or(usize::MAX).min(LARGE_ORIGINAL) => way_back,
+            Recovery::Tool { .. } => format!("{way_back} with lines or grep"),
+            _ => format!("{way_back} with --lines A-B or --grep REGEX"),
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! The one path of every tool result: classify, propose views, choose, store, record.
+//!
+//! `classify` keeps editable text and retrievals out of harm's way, and `deliver` keeps the promises about size and
+//! loss. A compressor that panics costs only its savings.
+
+mod classify;
+pub(crate) mod deliver;
+
+use tokenless_tokens::{TOKENIZER_ID, count};
+
+use self::classify::{Class, classify};
+use self::deliver::{Delivery, Slot, deliver};
+use crate::compress::{self, Input};
+use crate::protocol::*;
+use crate::store::stats::Call;
+use crate::{Engine, Error, Result, guard};
+
+impl Engine {
+    pub fn post_tool(&self, who: &Attribution, input: PostToolInput) -> Result<PostToolResult> {
+        if input.content.len() > MAX_INPUT_BYTES {
+            return Err(Error::TooLarge);
+        }
+        let slot = self.slot(who, &input);
+        let class = classify(self, &input);
+        let outcome = guard(|| Ok(self.compress(&class, &slot, &input))).unwrap_or(Err(Disposition::Passthrough));
+
+        let dry_run = !self.settings.compression_enabled;
+        let mut call = Call { tool: &input.tool_name, dry_run, ..Call::default() };
+        match class {
+            Class::Retrieval => call.retrieved_tokens = slot.host_tokens,
+            _ => {
+                call.before_tokens = slot.host_tokens;
+                call.after_tokens = outcome.as_ref().map_or(slot.host_tokens, |delivery| delivery.tokens);
+            }
+        }
+        self.record(who, &call);
+
+        let mut result = PostToolResult {
+            output: String::new(),
+            disposition: Disposition::DryRun,
+            content_type: outcome.as_ref().ok().map(|delivery| delivery.view.content_type),
+            applied_operations: Vec::new(),
+            recoverability: Recoverability::Lossless,
+            before_tokens: slot.original_tokens,
+            after_tokens: outcome.as_ref().map_or(slot.original_tokens, |delivery| delivery.tokens),
+            stash_keys: Vec::new(),
+            tokenizer_id: TOKENIZER_ID.to_owned(),
+            additional_context: None,
+        };
+        match outcome {
+            Ok(Delivery { view, text, hash, .. }) if !dry_run => {
+                result.disposition = Disposition::Applied;
+                result.applied_operations = view.techniques;
+                if let Some(hash) = hash {
+                    result.recoverability = Recoverability::Retrievable;
+                    result.stash_keys.push(hash.to_string());
+                }
+                return Ok(PostToolResult { output: text, ..result });
+            }
+            Ok(_) => {}
+            Err(Disposition::Passthrough | Disposition::NoSavings) if input.status == Status::Error => {
+                result.disposition = Disposition::ToolError;
+            }
+            Err(disposition) => result.disposition = disposition,
+        }
+        Ok(PostToolResult { output: input.content, ..result })
+    }
+
+    fn slot<'a>(&self, who: &'a Attribution, input: &'a PostToolInput) -> Slot<'a> {
+        let original_tokens = count(&input.content);
+        Slot {
+            original: &input.content,
+            original_tokens,
+            host_tokens: input.host_tokens.unwrap_or(original_tokens),
+            max_chars: input.capabilities.max_output_chars,
+            recovery: &input.capabilities.recovery,
+            session: who.session_id.as_deref(),
+        }
+    }
+
+    fn compress(&self, class: &Class, slot: &Slot, input: &PostToolInput) -> Result<Delivery, Disposition> {
+        let Class::Compressible(content, shell) = class else { return Err(Disposition::Passthrough) };
+        deliver(self, slot, |may_omit| {
+            compress::propose(&Input {
+                text: &input.content,
+                content: *content,
+                shell,
+                settings: &self.settings,
+                rules: &self.rules,
+                limits: self.categories.limits(input.content_origin),
+                may_omit,
+                takes_text: input.capabilities.replace_with_text,
+            })
+        })
+    }
+}

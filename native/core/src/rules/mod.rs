@@ -1,0 +1,105 @@
+//! Rules as data: for each tool, which of its lines are noise. `docs/rules.md` describes the format.
+//!
+//! The built-in rules are `native/core/rules/*.toml`; the user's are in `~/.tokenless/rules/`. A rule is compiled
+//! when an output first calls for it, by the program that ran or by a sign in the text.
+
+mod rule;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use memchr::memmem::Finder;
+
+use self::rule::{Compiled, Rule};
+use crate::command::ShellLine;
+use crate::compress::doc::Doc;
+
+/// Name, programs, signs and source.
+static BUILT_IN: &[(&str, &[&str], &[&str], &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+
+/// Signs are looked for in this many bytes at each end of an output.
+const SIGN_WINDOW: usize = 64 << 10;
+
+pub struct Rules {
+    enabled: bool,
+    user_folder: Option<PathBuf>,
+    entries: OnceLock<Vec<Entry>>,
+}
+
+struct Entry {
+    name: String,
+    programs: Vec<String>,
+    signs: Vec<Finder<'static>>,
+    source: Result<std::borrow::Cow<'static, str>, String>,
+    compiled: OnceLock<Result<Compiled, String>>,
+}
+
+impl Rules {
+    pub fn new(enabled: bool, user_folder: Option<PathBuf>) -> Self {
+        Self { enabled, user_folder, entries: OnceLock::new() }
+    }
+
+    /// Every rule's name, with the reason why it cannot be used, if there is one. Such a rule is skipped.
+    pub fn check(&self) -> Vec<(&str, Option<&str>)> {
+        self.entries().iter().map(|entry| (&*entry.name, entry.compiled().as_ref().err().map(String::as_str))).collect()
+    }
+
+    pub(crate) fn apply(&self, doc: &mut Doc, shell: &ShellLine, text: &str) {
+        if !self.enabled {
+            return;
+        }
+        let (head, rest) = text.as_bytes().split_at(text.len().min(SIGN_WINDOW));
+        let tail = &text.as_bytes()[text.len() - rest.len().min(SIGN_WINDOW)..];
+        let called_for = |entry: &&Entry| {
+            entry.programs.iter().any(|program| shell.runs(program))
+                || entry.signs.iter().any(|sign| sign.find(head).or_else(|| sign.find(tail)).is_some())
+        };
+        let rules: Vec<&Compiled> =
+            self.entries().iter().filter(called_for).filter_map(|entry| entry.compiled().as_ref().ok()).collect();
+        rule::apply(&rules, doc);
+    }
+
+    fn entries(&self) -> &[Entry] {
+        self.entries.get_or_init(|| {
+            let files = self.user_folder.iter().flat_map(std::fs::read_dir).flatten().flatten().map(|file| file.path());
+            let mut paths: Vec<PathBuf> =
+                files.filter(|path| path.extension().is_some_and(|ext| ext == "toml")).collect();
+            paths.sort();
+            let mut entries: Vec<Entry> = paths.iter().map(|path| Entry::read(path)).collect();
+            for &(name, programs, signs, source) in BUILT_IN {
+                if !entries.iter().take(paths.len()).any(|own| own.name == name) {
+                    entries.push(Entry::new(name, programs, signs, Ok(source.into())));
+                }
+            }
+            entries
+        })
+    }
+}
+
+impl Entry {
+    fn new(
+        name: &str,
+        programs: &[impl AsRef<str>],
+        signs: &[impl AsRef<str>],
+        source: Result<std::borrow::Cow<'static, str>, String>,
+    ) -> Self {
+        Self {
+            name: name.to_owned(),
+            programs: programs.iter().map(|program| program.as_ref().to_owned()).collect(),
+            signs: signs.iter().map(|sign| Finder::new(sign.as_ref()).into_owned()).collect(),
+            source,
+            compiled: OnceLock::new(),
+        }
+    }
+
+    fn read(path: &Path) -> Self {
+        let source = std::fs::read_to_string(path).map_err(|error| error.to_string());
+        let rule = source.as_deref().ok().and_then(|source| Rule::parse(source).ok()).unwrap_or_default();
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        Self::new(&name, &rule.programs, &rule.signs, source.map(Into::into))
+    }
+
+    fn compiled(&self) -> &Result<Compiled, String> {
+        self.compiled.get_or_init(|| Rule::parse(self.source.as_ref()?)?.compile())
+    }
+}

@@ -1,0 +1,173 @@
+//! One rule file: its format, and what it does to a text.
+
+use regex_automata::meta::Regex;
+use regex_automata::nfa::thompson::WhichCaptures;
+use regex_automata::util::syntax;
+use regex_automata::{Anchored, Input};
+use serde::Deserialize;
+
+use crate::compress::doc::Doc;
+use crate::protocol::ContentType;
+use crate::protocol::Technique::BuildLogReduction;
+use crate::view::Amount;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rule {
+    pub programs: Vec<String>,
+    pub signs: Vec<String>,
+    /// Lines that nothing may leave out: the tool's verdict.
+    keep: Vec<String>,
+    strip: Vec<Strip>,
+    /// Noise that is declared in place.
+    fold: Vec<Noise>,
+    /// Hints and banners, declared once in the closing notice.
+    trim: Vec<Noise>,
+}
+
+/// A piece to take out of every line that has it, before anything else looks at the line.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Strip {
+    what: String,
+    text: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Noise {
+    what: String,
+    lines: Vec<String>,
+    /// Lines that go with a match if they lead straight up to it.
+    #[serde(default)]
+    before: Vec<String>,
+    /// Lines that go with a match if they follow straight on.
+    #[serde(default)]
+    after: Vec<String>,
+}
+
+pub struct Compiled {
+    keep: Patterns,
+    strips: Vec<(String, Regex)>,
+    /// The `lines` of all noise, and for each pattern the index of its noise.
+    lines: (Patterns, Vec<usize>),
+    noise: Vec<CompiledNoise>,
+}
+
+struct CompiledNoise {
+    what: String,
+    in_place: bool,
+    before: Patterns,
+    after: Patterns,
+}
+
+/// Patterns over a line. The first that matches wins.
+struct Patterns(Option<Regex>);
+
+impl Rule {
+    pub fn parse(source: &str) -> Result<Self, String> {
+        toml::from_str(source).map_err(|error| error.to_string())
+    }
+
+    pub fn compile(self) -> Result<Compiled, String> {
+        let all =
+            self.fold.into_iter().map(|noise| (noise, true)).chain(self.trim.into_iter().map(|noise| (noise, false)));
+        let (mut patterns, mut owners, mut noise) = (Vec::new(), Vec::new(), Vec::new());
+        for (Noise { what, lines, before, after }, in_place) in all {
+            owners.extend(lines.iter().map(|_| noise.len()));
+            patterns.extend(lines);
+            noise.push(CompiledNoise {
+                what,
+                in_place,
+                before: Patterns::new(&before)?,
+                after: Patterns::new(&after)?,
+            });
+        }
+        let strips = self.strip.into_iter().map(|strip| Ok((strip.what, build(&[strip.text])?)));
+        let strips = strips.collect::<Result<_, String>>()?;
+        Ok(Compiled { keep: Patterns::new(&self.keep)?, strips, lines: (Patterns::new(&patterns)?, owners), noise })
+    }
+}
+
+/// Each step runs for all rules before the next, so that one rule's `keep` binds the others.
+pub fn apply(rules: &[&Compiled], doc: &mut Doc) {
+    if !rules.is_empty() {
+        doc.content_type = ContentType::BuildLog;
+    }
+    for step in [Compiled::strip, Compiled::pin, Compiled::omit] {
+        rules.iter().for_each(|rule| step(rule, doc));
+    }
+}
+
+impl Compiled {
+    fn strip(&self, doc: &mut Doc) {
+        for (what, pattern) in &self.strips {
+            for at in doc.all() {
+                let Some(line) = doc.open(at) else { continue };
+                let Some(found) = pattern.find(line).filter(|found| !found.is_empty()) else { continue };
+                if let (Some(start), Some(end)) = (line.get(..found.start()), line.get(found.end()..)) {
+                    doc.shorten(at, [start, end].concat(), Amount::new(1, what.clone()), BuildLogReduction);
+                }
+            }
+        }
+    }
+
+    fn pin(&self, doc: &mut Doc) {
+        for at in doc.all() {
+            if self.keep.find(doc.open(at)).is_some() {
+                doc.pin(at);
+            }
+        }
+    }
+
+    fn omit(&self, doc: &mut Doc) {
+        let kinds: Vec<_> = self.noise.iter().map(|noise| doc.kind(noise.what.clone(), BuildLogReduction)).collect();
+        let (patterns, owners) = &self.lines;
+        let mut at = 0;
+        while doc.may_omit && at < doc.all().end {
+            let Some(pattern) = patterns.find(doc.open(at)).filter(|_| !doc.is_pinned(at)) else {
+                at += 1;
+                continue;
+            };
+            let (noise, kind) = (&self.noise[owners[pattern]], kinds[owners[pattern]]);
+            let belongs = |patterns: &Patterns, at: usize| patterns.find(doc.open(at)).is_some() && !doc.is_pinned(at);
+            let start = at - (0..at).rev().take_while(|&at| belongs(&noise.before, at)).count();
+            let end = at + 1 + (at + 1..).take_while(|&at| belongs(&noise.after, at)).count();
+            if noise.in_place {
+                doc.fold(start..end, kind);
+            } else {
+                (start..end).for_each(|at| doc.trim(at, kind));
+            }
+            at = end;
+        }
+    }
+}
+
+impl Patterns {
+    fn new(patterns: &[String]) -> Result<Self, String> {
+        let anywhere =
+            |pattern: &String| if pattern.starts_with('^') { pattern.clone() } else { format!(".*?(?:{pattern})") };
+        let patterns: Vec<String> = patterns.iter().map(anywhere).collect();
+        Ok(Self((!patterns.is_empty()).then(|| build(&patterns)).transpose()?))
+    }
+
+    fn find(&self, line: Option<&str>) -> Option<usize> {
+        let found = self.0.as_ref()?.search_half(&Input::new(line?).anchored(Anchored::Yes))?;
+        Some(found.pattern().as_usize())
+    }
+}
+
+/// ASCII classes and no captures: a hook compiles its rules on every call.
+fn build(patterns: &[String]) -> Result<Regex, String> {
+    Regex::builder()
+        .syntax(syntax::Config::new().unicode(false).utf8(false))
+        .configure(
+            Regex::config()
+                .which_captures(WhichCaptures::Implicit)
+                .utf8_empty(false)
+                .onepass(false)
+                .auto_prefilter(false),
+        )
+        .build_many(patterns)
+        .map_err(|error| error.syntax_error().map_or_else(|| error.to_string(), ToString::to_string))
+}

@@ -1,0 +1,12 @@
+//! What Tokenless keeps on disk: originals in the stash, and figures in the statistics. Both are embedded SQLite.
+
+mod database;
+pub mod stash;
+pub mod stats;
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// Milliseconds since the Unix epoch.
+pub fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as i64)
+}

@@ -1,0 +1,205 @@
+//! The stash: originals by hash, kept for as long as something holds them.
+//!
+//! A holder is a session, whose every call renews it, or a single entry that came without a session. When an original
+//! loses its last holder it is overwritten on disk, and only its hash is remembered, to tell "expired" from "unknown".
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+use rustc_hash::FxHashMap;
+
+use super::database::{Database, Schema, empty_log};
+use super::now;
+use crate::marker::Hash;
+use crate::{Error, Result, Settings};
+
+const ENTRY_LIFETIME: Duration = Duration::from_secs(3600);
+const SESSION_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
+
+/// A session is renewed, and expired text erased, at most this often.
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(60);
+
+/// The cap on the compressed size of all originals.
+const MAX_BYTES: i64 = 512 << 20;
+
+/// How many expired hashes are remembered.
+const MAX_EXPIRED: i64 = 50_000;
+
+/// A write of this size is moved out of the log at once, or the next hook would have to read it all.
+const LARGE_WRITE: usize = 1 << 20;
+
+static SCHEMA: Schema = Schema {
+    name: "stash",
+    patience: Duration::from_secs(1),
+    migrations: &["
+        CREATE TABLE tokenless_originals (hash TEXT PRIMARY KEY, zstd BLOB NOT NULL);
+        CREATE TABLE tokenless_holders (name TEXT PRIMARY KEY, seen INTEGER NOT NULL, expires INTEGER NOT NULL)
+            WITHOUT ROWID;
+        CREATE INDEX tokenless_holders_by_expiry ON tokenless_holders (expires);
+        CREATE TABLE tokenless_holds (holder TEXT NOT NULL, hash TEXT NOT NULL, UNIQUE (hash, holder));
+        CREATE INDEX tokenless_holds_by_holder ON tokenless_holds (holder);
+        CREATE TABLE tokenless_expired (hash TEXT NOT NULL);
+        CREATE TABLE tokenless_usage (entries INTEGER NOT NULL, bytes INTEGER NOT NULL, log_holds_erased INTEGER NOT NULL);
+        INSERT INTO tokenless_usage VALUES (0, 0, 0);
+    "],
+};
+
+pub struct Stash {
+    database: Database,
+    lifetime: Option<Duration>,
+    capacity: i64,
+    /// When this process last did the upkeep for each session.
+    tended: Mutex<FxHashMap<Option<String>, i64>>,
+}
+
+impl Stash {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            database: Database::new(settings.stash_path(), &SCHEMA),
+            lifetime: settings.stash_ttl.map(Duration::from_secs),
+            capacity: settings.stash_capacity.try_into().unwrap_or(i64::MAX),
+            tended: Mutex::default(),
+        }
+    }
+
+    /// Stores an original. When this returns, any process can retrieve it.
+    pub fn put(&self, hash: &Hash, content: &str, session: Option<&str>) -> Result<()> {
+        let packed = zstd::bulk::compress(content.as_bytes(), 1).map_err(|error| Error::Internal(error.to_string()))?;
+        let (holder, lifetime) = match session {
+            Some(session) => (format!("session {session}"), SESSION_LIFETIME),
+            None => (format!("entry {hash}"), ENTRY_LIFETIME),
+        };
+        self.database.write(|connection| {
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let now = now();
+            erase_expired(&transaction, now)?;
+            transaction.prepare_cached("REPLACE INTO tokenless_holders VALUES (?, ?, ?)")?.execute((
+                &holder,
+                now,
+                self.expiry(now, lifetime),
+            ))?;
+            transaction
+                .prepare_cached("REPLACE INTO tokenless_holds VALUES (?, ?)")?
+                .execute((&holder, hash.as_str()))?;
+            let insert = "INSERT OR IGNORE INTO tokenless_originals VALUES (?, ?)";
+            if transaction.prepare_cached(insert)?.execute((hash.as_str(), &packed))? > 0 {
+                let grow = "UPDATE tokenless_usage SET entries = entries + 1, bytes = bytes + ?";
+                transaction.prepare_cached(grow)?.execute([packed.len() as i64])?;
+            }
+            self.evict(&transaction, hash)?;
+            transaction.commit()?;
+            if packed.len() > LARGE_WRITE {
+                empty_log(connection)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Reads an original without writing anything, so that it works in a read-only sandbox.
+    pub fn get(&self, hash: &Hash) -> Result<String> {
+        let found = self.database.read(|connection| {
+            let live = "SELECT zstd FROM tokenless_originals WHERE hash = ?1 AND EXISTS (
+                SELECT 1 FROM tokenless_holds JOIN tokenless_holders ON holder = name WHERE hash = ?1 AND expires > ?2)";
+            let packed: Option<Vec<u8>> = connection.query_row(live, (hash.as_str(), now()), |row| row.get(0)).optional()?;
+            let known = "SELECT 1 FROM tokenless_originals WHERE hash = ?1 UNION ALL
+                SELECT 1 FROM tokenless_expired WHERE hash = ?1";
+            let expired = packed.is_none() && connection.prepare(known)?.exists([hash.as_str()])?;
+            Ok((packed, expired))
+        })?;
+        match found {
+            Some((Some(packed), _)) => zstd::decode_all(packed.as_slice())
+                .ok()
+                .and_then(|bytes| String::from_utf8(bytes).ok())
+                .filter(|content| Hash::of(content) == *hash)
+                .ok_or_else(|| Error::Internal(format!("the stored copy of {hash} is damaged"))),
+            Some((None, true)) => Err(Error::Expired(hash.to_string())),
+            _ => Err(Error::NotFound(hash.to_string())),
+        }
+    }
+
+    /// Notes that a session is still in use, and erases what has expired. Cheap enough for every call.
+    pub fn tend(&self, session: Option<&str>) -> Result<()> {
+        let now = now();
+        let interval = self.lifetime.map_or(UPKEEP_INTERVAL, |ttl| UPKEEP_INTERVAL.min(ttl / 10)).as_millis() as i64;
+        {
+            let mut tended = self.tended.lock().unwrap_or_else(PoisonError::into_inner);
+            let key = session.map(str::to_owned);
+            if tended.get(&key).is_some_and(|at| now - at < interval) {
+                return Ok(());
+            }
+            tended.retain(|_, at| now - *at < interval);
+            tended.insert(key, now);
+        }
+        if !self.database.exists() {
+            return Ok(());
+        }
+        let holder = session.map(|session| format!("session {session}"));
+        self.database.write(|connection| {
+            let due = "SELECT 1 FROM tokenless_holders WHERE expires <= ?1 OR (name = ?2 AND seen <= ?1 - ?3)";
+            if connection.prepare_cached(due)?.exists((now, &holder, interval))? {
+                let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+                erase_expired(&transaction, now)?;
+                let renew = "UPDATE tokenless_holders SET seen = ?, expires = ? WHERE name = ?";
+                transaction.execute(renew, (now, self.expiry(now, SESSION_LIFETIME), &holder))?;
+                transaction.commit()?;
+            }
+            // Erased text is overwritten in the database, but older frames of the log still hold it.
+            let stale = connection.prepare_cached("SELECT 1 FROM tokenless_usage WHERE log_holds_erased")?.exists([])?;
+            if stale && empty_log(connection)? {
+                connection.execute("UPDATE tokenless_usage SET log_holds_erased = 0", [])?;
+            }
+            Ok(())
+        })
+    }
+
+    fn expiry(&self, now: i64, default: Duration) -> i64 {
+        now.saturating_add(self.lifetime.unwrap_or(default).as_millis().try_into().unwrap_or(i64::MAX))
+    }
+
+    /// Makes room by releasing the oldest originals of the holders that have been idle longest.
+    fn evict(&self, connection: &Connection, keep: &Hash) -> rusqlite::Result<()> {
+        let full = "SELECT 1 FROM tokenless_usage WHERE entries > ? OR bytes > ?";
+        let oldest = "DELETE FROM tokenless_holds WHERE rowid = (
+                SELECT min(rowid) FROM tokenless_holds WHERE hash != ?1 AND holder = (
+                    SELECT name FROM tokenless_holders
+                    WHERE EXISTS (SELECT 1 FROM tokenless_holds WHERE holder = name AND hash != ?1)
+                    ORDER BY seen LIMIT 1))
+            RETURNING hash, holder";
+        while connection.prepare_cached(full)?.exists((self.capacity, MAX_BYTES))? {
+            let released =
+                connection.prepare_cached(oldest)?.query_row([keep.as_str()], |row| row.try_into()).optional()?;
+            let Some((hash, holder)): Option<(String, String)> = released else { break };
+            erase_if_unheld(connection, &hash)?;
+            let idle = "DELETE FROM tokenless_holders WHERE name = ?1
+                AND NOT EXISTS (SELECT 1 FROM tokenless_holds WHERE holder = ?1)";
+            connection.prepare_cached(idle)?.execute([holder])?;
+        }
+        Ok(())
+    }
+}
+
+fn erase_expired(connection: &Connection, now: i64) -> rusqlite::Result<()> {
+    if !connection.prepare_cached("SELECT 1 FROM tokenless_holders WHERE expires <= ?")?.exists([now])? {
+        return Ok(());
+    }
+    let release = "DELETE FROM tokenless_holds
+        WHERE holder IN (SELECT name FROM tokenless_holders WHERE expires <= ?) RETURNING hash";
+    let released: Vec<String> =
+        connection.prepare(release)?.query_map([now], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    connection.execute("DELETE FROM tokenless_holders WHERE expires <= ?", [now])?;
+    released.iter().try_for_each(|hash| erase_if_unheld(connection, hash))
+}
+
+fn erase_if_unheld(connection: &Connection, hash: &str) -> rusqlite::Result<()> {
+    let erase = "DELETE FROM tokenless_originals
+        WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM tokenless_holds WHERE hash = ?1) RETURNING length(zstd)";
+    if let Some(bytes) = connection.prepare_cached(erase)?.query_row([hash], |row| row.get::<_, i64>(0)).optional()? {
+        let shrink = "UPDATE tokenless_usage SET entries = entries - 1, bytes = bytes - ?, log_holds_erased = 1";
+        connection.prepare_cached(shrink)?.execute([bytes])?;
+        connection.prepare_cached("INSERT INTO tokenless_expired VALUES (?)")?.execute([hash])?;
+        let forget = "DELETE FROM tokenless_expired WHERE rowid <= ?";
+        connection.prepare_cached(forget)?.execute([connection.last_insert_rowid() - MAX_EXPIRED])?;
+    }
+    Ok(())
+}

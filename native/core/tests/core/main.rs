@@ -1,0 +1,7 @@
+//! The core's tests, through its public interface. They are one binary, so that they link once.
+
+mod fixtures;
+mod harness;
+mod promises;
+mod shell_lines;
+mod stash;

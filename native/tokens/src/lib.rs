@@ -1,0 +1,42 @@
+//! Exact o200k token counts with no start-up cost.
+//!
+//! The vocabulary and the split pattern are compiled into static tables by `build.rs`. Text is split into pieces;
+//! most are a token already, and the rest are merged pair by pair. Special tokens count as ordinary text.
+
+mod layout;
+mod merge;
+mod split;
+mod vocabulary;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub const TOKENIZER_ID: &str = "o200k_base";
+
+/// Larger texts are counted in parallel, in parts of this size. Smaller ones start no thread.
+const PART_BYTES: usize = 512 << 10;
+
+/// The number of o200k tokens in `text`.
+pub fn count(text: &str) -> usize {
+    if text.len() <= PART_BYTES {
+        return count_part(text);
+    }
+    split::parts(text, PART_BYTES).into_par_iter().map(count_part).sum()
+}
+
+fn count_part(mut text: &str) -> usize {
+    let mut merger = merge::Merger::default();
+    let mut merged = FxHashMap::default();
+    let mut total = 0;
+    while !text.is_empty() {
+        let (piece, rest) = text.split_at(split::next_piece(text));
+        let piece = piece.as_bytes();
+        total += if piece.len() == 1 || vocabulary::rank(piece).is_some() {
+            1
+        } else {
+            *merged.entry(piece).or_insert_with(|| merger.count(piece))
+        };
+        text = rest;
+    }
+    total
+}
