@@ -9,6 +9,7 @@ pub mod command;
 mod compress;
 mod engine;
 mod error;
+mod health;
 pub mod marker;
 mod pipeline;
 pub mod protocol;

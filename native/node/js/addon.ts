@@ -11,6 +11,10 @@ export interface Answer {
 export interface Engine {
   /** A `ContentOrigin`, as JSON. */
   originOf(tool: string): string;
+  /** The `Settings` in force, as JSON. */
+  settings(): string;
+  /** A `Health`, as JSON. */
+  health(): string;
   run(request: string, content?: string): Answer;
   spawn(request: string, content?: string): Promise<Answer>;
 }

@@ -13,6 +13,13 @@ export interface Options {
   toolCategories?: string;
 }
 
+export interface Health {
+  /** Why originals cannot be stored, if they cannot. */
+  stash_error: string | null;
+  /** When each agent's last result went through, in Unix seconds. */
+  last_results: Record<string, number>;
+}
+
 interface Operations {
   post_tool: [protocol.PostToolInput, protocol.PostToolResult];
   pre_tool: [protocol.PreToolInput, protocol.PreToolResult];
@@ -67,6 +74,16 @@ export class Client {
     return JSON.parse(this.#engine.originOf(toolName));
   }
 
+  /** The settings in force, with the stores' paths filled in. */
+  settings(): protocol.Settings {
+    return JSON.parse(this.#engine.settings());
+  }
+
+  /** Tries the stores, whose faults the operations hide by failing open. */
+  health(): Health {
+    return JSON.parse(this.#engine.health());
+  }
+
   /** Compresses a tool result. Without a `batch`, calls that overlap in time count as one. */
   async postTool(attribution: protocol.Attribution, input: protocol.PostToolInput): Promise<protocol.PostToolResult> {
     if (this.#running++ === 0) this.#overlap++;
@@ -88,7 +105,10 @@ export class Client {
     return this.#operate("pre_tool", attribution, input);
   }
 
-  beforeModel(attribution: protocol.Attribution, input: protocol.BeforeModelInput): Promise<protocol.BeforeModelResult> {
+  beforeModel(
+    attribution: protocol.Attribution,
+    input: protocol.BeforeModelInput,
+  ): Promise<protocol.BeforeModelResult> {
     return this.#operate("before_model", attribution, input);
   }
 

@@ -72,6 +72,20 @@ impl Engine {
         call(|| wire::to_json(&self.0.categories.origin_of(&tool)))
     }
 
+    /// As JSON, with the stores' paths filled in.
+    #[napi]
+    pub fn settings(&self) -> napi::Result<String> {
+        let settings = &self.0.settings;
+        let (stash_db, stats_db) = (settings.stash_path(), settings.stats_path());
+        call(|| wire::to_json(&Settings { stash_db, stats_db, ..settings.clone() }))
+    }
+
+    /// As JSON.
+    #[napi]
+    pub fn health(&self) -> napi::Result<String> {
+        call(|| wire::to_json(&self.0.health()))
+    }
+
     #[napi]
     pub fn run(&self, request: String, content: Option<String>) -> napi::Result<Answer> {
         Job { engine: self.0.clone(), request, content }.compute()

@@ -1,5 +1,6 @@
 //! The statistics: one row of figures for every call, and no tool text.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -58,6 +59,13 @@ impl Stats {
                 .execute(row)
                 .map(drop)
         })
+    }
+
+    /// When each agent last made a call, in Unix seconds.
+    pub fn last_calls(&self) -> Result<BTreeMap<String, i64>> {
+        let query = "SELECT agent, max(at) FROM tokenless_calls GROUP BY agent";
+        let times = self.database.read(|db| db.prepare(query)?.query_map([], |row| <(_, _)>::try_from(row))?.collect());
+        Ok(times?.unwrap_or_default())
     }
 
     /// The totals of all calls that were not dry runs.
