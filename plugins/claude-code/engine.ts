@@ -1,0 +1,78 @@
+// The part of Claude Code's hooks-module API that the adapter uses. The host writes the full
+// declarations beside a plugin that it loads with `--plugin-dir`; they are not on npm.
+
+import type { Block } from "../shared/bridge.ts";
+
+export interface Verdict {
+  decision: "allow" | "ask" | "deny";
+  /** The settings rule that decided, if one did. */
+  rule?: string;
+  /** Present when a hook, a plugin or an option asked, and not just the lack of a rule. */
+  hook?: string;
+  plugin?: string;
+  setting?: string;
+}
+
+export interface Engine {
+  plugin: { root: string };
+  env: { set(name: string, value: string): Promise<unknown> };
+  fs: { read(path: string): Promise<string> };
+  session: { id(): Promise<string> };
+  tool: {
+    check(query: { tool: string; input: unknown }): Promise<Verdict>;
+    list(): Promise<{ name: string }[]>;
+  };
+  process: {
+    open(request: { argv: string[]; env: Record<string, string> }): Promise<{ token: unknown }>;
+    send(args: { token: unknown; text: string }): Promise<void>;
+    read(args: { token: unknown }): Promise<{ stream?: string; text?: string; exit?: unknown }>;
+    signal(args: { token: unknown; signal: "SIGKILL" }): Promise<void>;
+    close(args: { token: unknown }): Promise<void>;
+  };
+}
+
+export interface ToolResultBlock extends Block {
+  tool_use_id: string;
+  content?: string | Block[];
+  is_error?: boolean;
+}
+
+/** A subagent's id, which the main conversation's events lack. */
+interface InLoop {
+  agentId?: string;
+}
+
+export interface Usage {
+  input_tokens: number;
+  cache_read_input_tokens: number;
+  cache_creation_input_tokens: number;
+}
+
+/** Each event's input and result. */
+export interface Events {
+  "session.start": [object, unknown];
+  "session.load": [object, unknown];
+  "session.compact": [InLoop, unknown];
+  "session.append": [
+    InLoop & { message: { content: ToolResultBlock[] } },
+    { message?: { content: ToolResultBlock[] } },
+  ];
+  "turn.start": [InLoop, unknown];
+  "tool.call": [InLoop & { tool: string; tool_use_id: string; [argument: string]: unknown }, { result?: unknown }];
+  "tool.check": [{ tool_use_id?: string; input: { command?: unknown } }, Verdict];
+  "tool.describe": [{ tool: string }, { description: string }];
+}
+
+export type Hook<Name extends keyof Events> = (
+  $: Engine,
+  event: Events[Name][0],
+  next: (event: Events[Name][0]) => Promise<Events[Name][1]>,
+) => Promise<Events[Name][1]>;
+
+type Step = AsyncGenerator<unknown, { usage: Usage | null }>;
+
+export interface On {
+  <Name extends keyof Events>(name: Name, hook: Hook<Name>): void;
+  <Name extends keyof Events>(name: Name, matcher: object, hook: Hook<Name>): void;
+  (name: "turn.step", hook: ($: Engine, event: InLoop, next: (event: InLoop) => Step) => Step): void;
+}

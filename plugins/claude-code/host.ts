@@ -1,0 +1,109 @@
+// Claude Code, for the installer: the adapter's folder is a one-plugin marketplace.
+
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Host, isOlder, type Problem } from "../installer/host.ts";
+import type { Machine } from "../installer/machine.ts";
+import { readLink } from "../shared/layout.ts";
+import { TIMEOUT_MS } from "./channel.ts";
+import { configDir, hasRuleAgainstRetrieval, MANAGED_SETTINGS } from "./rules.ts";
+
+const MARKETPLACE = "tokenless";
+const PLUGIN = "tokenless@tokenless";
+const FIRST_WITH_MODULES = "2.1.287";
+
+interface Settings {
+  enabledPlugins?: Record<string, boolean>;
+  extraKnownMarketplaces?: Record<string, unknown>;
+  disableAllHooks?: boolean;
+  allowManagedHooksOnly?: boolean;
+}
+
+const settingsFile = (machine: Machine) => join(configDir(machine.home), "settings.json");
+const settingsOf = (machine: Machine) => machine.readJson<Settings>(settingsFile(machine)) ?? {};
+
+/** Whether one of the host's own records, which it keeps under `plugins/`, names us. */
+function isRecorded(machine: Machine, file: string, key: string): boolean {
+  return machine.read(join(configDir(machine.home), "plugins", file))?.includes(`"${key}"`) === true;
+}
+
+function* blockingSettings(machine: Machine): Generator<Problem> {
+  for (const file of [settingsFile(machine), MANAGED_SETTINGS]) {
+    const settings = machine.readJson<Settings>(file) ?? {};
+    const key = (["disableAllHooks", "allowManagedHooksOnly"] as const).find((name) => settings[name]);
+    if (key)
+      yield { message: `"${key}" in ${file} keeps the adapter from running`, fix: `remove "${key}" from that file` };
+  }
+  if (hasRuleAgainstRetrieval(process.cwd())) {
+    yield {
+      message: "an ask or deny rule covers `tokenless retrieve`, so only lossless compression applies",
+      fix: "narrow that rule with /permissions in Claude Code",
+    };
+  }
+}
+
+/** Starts the child as the module does, and puts one question to it. */
+function* childProblems(machine: Machine): Generator<Problem> {
+  const linked = readLink(machine.pluginDir)?.node;
+  const node = linked && existsSync(linked) ? linked : "node";
+  const { stdout, error, status, signal } = spawnSync(node, [join(machine.pluginDir, "child.cjs")], {
+    input: '{"method":"rewrites"}\n',
+    encoding: "utf8",
+    timeout: TIMEOUT_MS,
+    killSignal: "SIGKILL",
+  });
+  if (stdout?.startsWith("{")) return;
+  const hangs = error && "code" in error && error.code === "ETIMEDOUT";
+  const cause = hangs ? "hangs" : `dies (${signal ?? status ?? error?.message})`;
+  yield { message: `the adapter's child process, run by ${node}, ${cause}`, fix: "tokenless install claude-code" };
+}
+
+export const claudeCode: Host = {
+  id: "claude-code",
+  name: "Claude Code",
+  command: "claude",
+  minVersion: "2.1.121",
+  recoversInShell: true,
+
+  abilities: (version) =>
+    version && isOlder(version, FIRST_WITH_MODULES)
+      ? {
+          compressed: "successful Bash, Grep, Glob and MCP results",
+          untouched: `failed calls, Read, repeated text and tool descriptions (these need ${FIRST_WITH_MODULES} or later)`,
+        }
+      : {
+          compressed: "Bash, Read, Grep, Glob and MCP results, failed ones too; repeated text; tool descriptions",
+          untouched: "tool parameter schemas, WebFetch answers, and what the host cuts from long failed output",
+        },
+
+  isEnabled: (machine) => settingsOf(machine).enabledPlugins?.[PLUGIN] === true,
+
+  enable(machine) {
+    const wasInstalled = isRecorded(machine, "installed_plugins.json", PLUGIN);
+    machine.run("plugin", "marketplace", "add", machine.pluginDir);
+    machine.run("plugin", "install", PLUGIN);
+    // Installing again leaves the host's cached copy at its old version.
+    if (wasInstalled) machine.run("plugin", "update", PLUGIN);
+  },
+
+  disable(machine) {
+    if (machine.executable) {
+      if (isRecorded(machine, "installed_plugins.json", PLUGIN)) machine.run("plugin", "uninstall", PLUGIN);
+      if (isRecorded(machine, "known_marketplaces.json", MARKETPLACE)) {
+        machine.run("plugin", "marketplace", "remove", MARKETPLACE);
+      }
+    }
+    for (const [table, key] of [
+      ["enabledPlugins", PLUGIN],
+      ["extraKnownMarketplaces", MARKETPLACE],
+    ] as const) {
+      // The host's own commands leave their tables behind, empty.
+      const hasOthers = Object.keys(settingsOf(machine)[table] ?? {}).some((other) => other !== key);
+      machine.editJson(settingsFile(machine), hasOthers ? [table, key] : [table], undefined);
+    }
+    machine.remove(join(configDir(machine.home), "plugins", "cache", MARKETPLACE));
+  },
+
+  diagnose: (machine) => [...blockingSettings(machine), ...childProblems(machine)],
+};

@@ -1,0 +1,194 @@
+// The OpenCode plugin. It loads the addon in the host's process. A hook that throws would put its
+// exception in place of the result, so every one of them fails open.
+
+import { type Block, Bridge, failOpen, readSpill, type ToolResult } from "../shared/bridge.ts";
+import { type RetrieveArguments, RetrieveTool } from "../shared/retrieve-tool.ts";
+import { History, type Message } from "./history.ts";
+
+interface Agent {
+  name: string;
+  permission: { permission: string; pattern: string; action: string }[];
+}
+
+interface Context {
+  client: { app: { agents(): Promise<{ data?: Agent[] }> } };
+}
+
+interface Call {
+  tool: string;
+  sessionID: string;
+  callID: string;
+  args: Record<string, unknown>;
+}
+
+/** Built-in and plugin tools have `output`; MCP tools have `content`. */
+interface Output {
+  output?: string;
+  content?: Block[];
+  metadata?: { exit?: number | null; truncated?: boolean; outputPath?: string };
+}
+
+/** Their results are instructions, the user's answers or another model's words. */
+const UNTOUCHED_TOOLS = new Set(["task", "skill", "question", "todowrite", "todoread", "plan_exit"]);
+const RETRIEVAL_CHARS = 48_000;
+
+/** Whether an agent's rules hide the retrieve tool. The last rule that names it decides. */
+function hidesRetrieveTool({ permission: rules }: Agent): boolean {
+  const names = (glob: string) =>
+    new RegExp(
+      `^${glob
+        .replace(/[^\w*?]/g, "\\$&")
+        .replaceAll("*", ".*")
+        .replaceAll("?", ".")}$`,
+    ).test(RetrieveTool.toolName);
+  return rules.findLast(({ permission }) => names(permission))?.action === "deny";
+}
+
+class Adapter {
+  /** The host cuts a result that is longer than this. */
+  limits = { max_lines: 2000, max_bytes: 51_200 };
+  readonly #bridge: Bridge;
+  readonly #context: Context;
+  readonly #retrieveTool: RetrieveTool;
+  readonly #histories = new Map<string, History>();
+  /** Retrieved text on its way from the tool to the hook, where it is safe from the host's line limit. */
+  readonly #retrieved = new Map<string, string>();
+  #agents: Promise<Agent[]> | undefined;
+
+  constructor(bridge: Bridge, context: Context) {
+    this.#bridge = bridge;
+    this.#context = context;
+    this.#retrieveTool = new RetrieveTool(bridge, RETRIEVAL_CHARS);
+  }
+
+  async beforeRequest(messages: Message[]): Promise<void> {
+    const session = messages[0]?.info.sessionID;
+    if (session === undefined) return;
+    let history = this.#histories.get(session);
+    if (!history) {
+      history = new History();
+      this.#histories.set(session, history);
+      // A resumed or forked session holds markers from before this process.
+      for (const { state, text } of messages.flatMap(({ parts }) => parts)) {
+        this.#retrieveTool.noteShown(session, state?.output ?? text ?? "");
+      }
+    }
+    if (!history.advance(messages)) await this.#bridge.reset({ session_id: session });
+  }
+
+  async afterTool(call: Call, output: Output): Promise<void> {
+    const { tool, sessionID: session, callID } = call;
+    if (tool === RetrieveTool.toolName) {
+      output.output = this.#retrieved.get(callID) ?? output.output;
+      this.#retrieved.delete(callID);
+    } else if (!UNTOUCHED_TOOLS.has(tool)) {
+      await this.#shrink(call, output);
+      this.#histories.get(session)?.delivered(callID, output.output?.length);
+    }
+    for (const text of [output.output, ...(output.content ?? []).map((block) => block.text)]) {
+      if (text) this.#retrieveTool.noteShown(session, text);
+    }
+  }
+
+  async retrieve(args: RetrieveArguments, { sessionID, callID }: Pick<Call, "sessionID" | "callID">): Promise<string> {
+    const { text } = await this.#retrieveTool.run(sessionID, { session_id: sessionID, tool_use_id: callID }, args);
+    this.#retrieved.set(callID, text);
+    return text;
+  }
+
+  async describe(name: string, definition: { description: string; jsonSchema?: unknown }): Promise<void> {
+    if (name === RetrieveTool.toolName) {
+      // The host would otherwise mark every argument as required.
+      definition.jsonSchema = RetrieveTool.parameters;
+      return;
+    }
+    const { description, jsonSchema } = definition;
+    // The hook names no session, so a marker in a description could not be scoped to one.
+    const tool = { name, description, parameters: jsonSchema ?? { type: "object" } };
+    const [smaller] = (await this.#bridge.beforeModel({}, [tool], { kind: "none" })) ?? [];
+    if (!smaller) return;
+    definition.description = smaller.description;
+    if (jsonSchema) definition.jsonSchema = smaller.parameters;
+  }
+
+  async #canRetrieve(prompt: Message["info"] | undefined): Promise<boolean> {
+    if (prompt?.tools?.[RetrieveTool.toolName] === false) return false;
+    this.#agents ??= this.#context.client.app.agents().then(({ data }) => data ?? []);
+    const agent = (await this.#agents).find(({ name }) => name === prompt?.agent);
+    return !agent || !hidesRetrieveTool(agent);
+  }
+
+  async #shrink({ tool, sessionID, callID, args }: Call, output: Output): Promise<void> {
+    const history = this.#histories.get(sessionID);
+    const place = { session_id: sessionID, tool_use_id: callID };
+    const canRetrieve = await this.#canRetrieve(history?.prompt).catch(() => true);
+    const result: Omit<ToolResult, "content"> = {
+      tool_name: tool,
+      arguments: args,
+      batch: history && String(history.step),
+      capabilities: {
+        recovery: canRetrieve ? RetrieveTool.recovery : { kind: "none" },
+        tracks_context: history !== undefined,
+      },
+    };
+
+    if (output.output === undefined) {
+      // MCP results are cut after this hook, the others before it.
+      const [only, ...others] = output.content ?? [];
+      result.capabilities.max_output_chars = this.limits.max_bytes;
+      if (only?.text && others.length === 0) result.preview = this.#cut(only.text);
+      const blocks = await this.#bridge.postToolBlocks(place, output.content ?? [], result);
+      if (blocks) output.content?.splice(0, blocks.length, ...blocks);
+      return;
+    }
+
+    const { exit, outputPath } = output.metadata ?? {};
+    if (tool === "bash") {
+      result.command = String(args.command);
+      result.exit_code = exit ?? undefined;
+      result.status = exit === null ? "interrupted" : exit ? "error" : "success";
+    }
+    // The saved file lacks the host's remark on a command that it stopped.
+    const whole = outputPath && exit !== null ? readSpill(outputPath) : undefined;
+    if (whole !== undefined) {
+      result.preview = output.output;
+      result.capabilities.max_output_chars = this.limits.max_bytes;
+    }
+    const { view, note } = await this.#bridge.postTool(place, { ...result, content: whole ?? output.output });
+    output.output = (view ?? output.output) + (note === undefined ? "" : `\n\n${note}`);
+  }
+
+  /** The start that the host would keep of a text that is over its limits. */
+  #cut(text: string): string | undefined {
+    const { max_lines, max_bytes } = this.limits;
+    const start = text.slice(0, max_bytes).split("\n", max_lines).join("\n");
+    return start.length < text.length ? start : undefined;
+  }
+}
+
+async function server(context: Context): Promise<object> {
+  const bridge = Bridge.open("opencode");
+  if (!bridge) return {};
+  const adapter = new Adapter(bridge, context);
+  return {
+    config: failOpen((config: { tool_output?: object }) => {
+      Object.assign(adapter.limits, config.tool_output);
+    }),
+    "experimental.chat.messages.transform": failOpen((_: object, { messages }: { messages: Message[] }) =>
+      adapter.beforeRequest(messages),
+    ),
+    "tool.execute.after": failOpen((call: Call, output: Output) => adapter.afterTool(call, output)),
+    "tool.definition": failOpen(({ toolID }: { toolID: string }, definition: { description: string }) =>
+      adapter.describe(toolID, definition),
+    ),
+    tool: {
+      [RetrieveTool.toolName]: {
+        description: RetrieveTool.description,
+        args: RetrieveTool.parameters.properties,
+        execute: (args: RetrieveArguments, call: Call) => adapter.retrieve(args, call),
+      },
+    },
+  };
+}
+
+export default { id: "tokenless", server };

@@ -1,0 +1,2 @@
+/** The package's version, which the build writes into every bundle. */
+declare const VERSION: string;

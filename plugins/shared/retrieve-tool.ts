@@ -1,0 +1,70 @@
+// The `tokenless_retrieve` tool of in-process hosts. It serves only the markers that a
+// conversation was shown, so one conversation cannot read another's results.
+
+import type { Recovery } from "../../native/node/js/protocol.ts";
+import type { Bridge, Place } from "./bridge.ts";
+
+/** Conversations whose markers are kept. One that drops out learns them again from its history. */
+const MAX_CONVERSATIONS = 1000;
+
+export interface RetrieveArguments {
+  hash?: unknown;
+  lines?: string;
+  grep?: string;
+  path?: string;
+}
+
+export class RetrieveTool {
+  static readonly toolName = "tokenless_retrieve";
+  static readonly recovery: Recovery = { kind: "tool", name: RetrieveTool.toolName };
+  static readonly description = "Get the original of a shortened tool result, or a part of it.";
+  static readonly parameters = {
+    type: "object",
+    properties: {
+      hash: { type: "string", description: "From the <<tokenless:HASH>> marker" },
+      lines: { type: "string", description: "Range, as 10-40" },
+      grep: { type: "string", description: "Regex" },
+      path: { type: "string", description: "JSONPath" },
+    },
+    required: ["hash"],
+  } as const;
+
+  readonly #bridge: Bridge;
+  readonly #maxChars: number;
+  readonly #shown = new Map<string, Set<string>>();
+
+  /** @param maxChars the longest result that the host shows whole; longer originals are paged */
+  constructor(bridge: Bridge, maxChars: number) {
+    this.#bridge = bridge;
+    this.#maxChars = maxChars;
+  }
+
+  /** Records the markers in text that a conversation sees: each view, and its history after a restart. */
+  noteShown(conversation: string, text: string): void {
+    if (!text.includes("tokenless")) return;
+    const markers = this.#shown.get(conversation) ?? new Set();
+    for (const marker of this.#bridge.runtime.addon.markersIn(text)) markers.add(marker);
+    this.#shown.delete(conversation);
+    this.#shown.set(conversation, markers);
+    const [oldest] = this.#shown.keys();
+    if (oldest !== undefined && this.#shown.size > MAX_CONVERSATIONS) this.#shown.delete(oldest);
+  }
+
+  /** The text for the model: the original, or the reason why it cannot be had. */
+  async run(conversation: string, place: Place, args: RetrieveArguments): Promise<{ text: string; isError: boolean }> {
+    try {
+      const { payload } = await this.#bridge.runtime.client.retrieve(this.#bridge.attribute(place), {
+        hash_or_marker: String(args.hash ?? ""),
+        visible_markers: [...(this.#shown.get(conversation) ?? [])],
+        // Models fill the selectors that they do not want with empty strings.
+        ...(args.lines && { lines: args.lines }),
+        ...(args.grep && { grep: args.grep }),
+        ...(args.path && { path: args.path }),
+        max_chars: this.#maxChars,
+      });
+      return { text: payload, isError: false };
+    } catch (error) {
+      return { text: `Cannot retrieve: ${error instanceof Error ? error.message : error}`, isError: true };
+    }
+  }
+}
