@@ -1,0 +1,177 @@
+// The real Claude Code with the hooks module and with the command hook: what the model is shown.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { describe, test } from "node:test";
+import { ClaudeCode, MCP_ARGS } from "../harness/claude-code.mjs";
+import { call } from "../harness/model.mjs";
+import {
+  assertCompressedRun,
+  assertWholeRun,
+  FAILING,
+  hashIn,
+  mcpRows,
+  PASSING,
+  sourceFile,
+  writeCrate,
+} from "../harness/workload.mjs";
+
+const bash = (id, command) => call(id, "Bash", { command });
+const retrieve =
+  (id, of, rest = "") =>
+  (model) =>
+    bash(id, `tokenless retrieve ${hashIn(model.result(of))}${rest}`);
+const HASH = "0123456789abcdef01234567";
+const RELEASES = { "hooks module": "claude-code", "command hook (2.1.121)": "claude-code-old" };
+
+test("hooks module: a failing test run is compressed, stays an error and can be retrieved", async (t) => {
+  const claude = await ClaudeCode.installed(t);
+  const { box, model } = claude;
+  writeCrate(box);
+  claude.permit({ allow: ["Bash(cargo test:*)"] });
+  await claude.run([bash("fail", FAILING), retrieve("back", "fail")]);
+
+  assertCompressedRun(model.result("fail"), { failed: true });
+  assert.match(model.result("fail"), /^Exit code 101\n/);
+  assert.ok(model.outcome("fail").isError);
+  assertWholeRun(model.result("back"));
+});
+
+for (const [name, pin] of Object.entries(RELEASES)) {
+  describe(name, () => {
+    test("a passing run is compressed once, a printed file stays exact, and retrieval needs no prompt", async (t) => {
+      const claude = await ClaudeCode.installed(t, { pin });
+      const { box, model } = claude;
+      writeCrate(box);
+      claude.permit({ allow: ["Bash(cargo test:*)"] });
+      await claude.run([bash("pass", PASSING)]);
+      assert.equal(JSON.parse(await box.tokenless("stats", "summary", "--json")).records, 1);
+      await claude.run([
+        bash("print", "cat src/limits.rs"),
+        retrieve("back", "pass"),
+        retrieve("part", "pass", " --grep 'number_77 '"),
+      ]);
+
+      assertCompressedRun(model.result("pass"));
+      assert.equal(model.result("print"), sourceFile().trimEnd());
+      assertWholeRun(model.result("back"));
+      assert.match(model.result("part"), /number_77 \.\.\. ok/);
+      assert.doesNotMatch(model.result("part"), /number_78/);
+    });
+
+    test("spilled output is compressed from the whole file", async (t) => {
+      const claude = await ClaudeCode.installed(t, { pin });
+      const { box, model } = claude;
+      writeCrate(box, 900);
+      claude.permit({ allow: ["Bash(cargo test:*)"] });
+      await claude.run([bash("pass", PASSING)]);
+
+      assertCompressedRun(model.result("pass"), { passing: 900 });
+      assert.doesNotMatch(model.result("pass"), /persisted-output/);
+      assertWholeRun(await box.tokenless("retrieve", hashIn(model.result("pass"))), { passing: 900 });
+    });
+
+    test("Grep, Glob and MCP results shrink, and keep what they found", async (t) => {
+      const claude = await ClaudeCode.installed(t, { pin });
+      const { box, model } = claude;
+      const folder = "packages/storage-engine/src/internal/compaction";
+      for (let i = 0; i < 12; i++) box.write(`${folder}/level_${i}.rs`, `needle a${i}\nneedle b${i}\nneedle c${i}\n`);
+      await claude.run(
+        [
+          call("grep", "Grep", { pattern: "needle", output_mode: "content" }),
+          call("glob", "Glob", { pattern: "**/*.rs" }),
+          call("mcp", "mcp__demo__rows", { count: 20 }),
+        ],
+        [...MCP_ARGS, "--allowedTools", "Grep,Glob,mcp__demo"],
+      );
+
+      const mentions = (id) => model.result(id).split(folder).length - 1;
+      assert.ok(mentions("grep") <= 12, model.result("grep"));
+      assert.ok(mentions("glob") < 12, model.result("glob"));
+      for (let i = 0; i < 12; i++) {
+        assert.match(model.result("grep"), new RegExp(`3.needle c${i}$`, "m"));
+        assert.ok(model.result("glob").includes(`level_${i}.rs`));
+      }
+      assert.ok(model.result("mcp").length < mcpRows(20).length / 2, model.result("mcp"));
+      assert.match(model.result("mcp"), /row-19/);
+    });
+
+    test("nothing but a plain retrieval gains a permission", async (t) => {
+      const claude = await ClaudeCode.installed(t, { pin });
+      const commands = [
+        `tokenless retrieve ${HASH} --stash-db other.db`,
+        `tokenless retrieve ${HASH} > out.txt`,
+        `tokenless retrieve ${HASH} | tee out.txt`,
+        `tokenless retrieve ${HASH}; touch out.txt`,
+        `tokenless retrieve ${HASH} --grep "$(touch out.txt)"`,
+        `TOKENLESS_DATA_DIR=/tmp tokenless retrieve ${HASH}`,
+        "tokenless stats clear",
+      ];
+      const report = await claude.run([
+        ...commands.map((command, index) => bash(`other${index}`, command)),
+        bash("plain", `tokenless retrieve ${HASH} --lines 1-5`),
+      ]);
+
+      assert.deepEqual(
+        report.permission_denials.map(({ tool_input }) => tool_input.command),
+        commands,
+      );
+      assert.match(claude.model.result("plain"), /^Exit code 1\n/);
+    });
+
+    for (const kind of ["ask", "deny"]) {
+      test(`the user's ${kind} rule wins, and no view then points to a retrieval`, async (t) => {
+        const claude = await ClaudeCode.installed(t, { pin });
+        writeCrate(claude.box);
+        claude.permit({ allow: ["Bash(cargo test:*)"], [kind]: ["Bash(tokenless retrieve:*)"] });
+        const report = await claude.run([bash("pass", PASSING), bash("back", `tokenless retrieve ${HASH}`)]);
+
+        assert.deepEqual(
+          report.permission_denials.map(({ tool_use_id }) => tool_use_id),
+          ["back"],
+        );
+        assertWholeRun(claude.model.result("pass"));
+      });
+
+      test(`the same ${kind} rule wins from the command line`, async (t) => {
+        const claude = await ClaudeCode.installed(t, { pin });
+        const settings = JSON.stringify({ permissions: { [kind]: ["Bash(tokenless retrieve:*)"] } });
+        const report = await claude.run([bash("back", `tokenless retrieve ${HASH}`)], ["--settings", settings]);
+        assert.equal(report.permission_denials.length, 1, claude.model.result("back"));
+      });
+    }
+
+    test("install is idempotent, and uninstall leaves the user's settings as they were", async (t) => {
+      const claude = await ClaudeCode.start(t, { pin });
+      const { box } = claude;
+      const hook = { matcher: "Bash", hooks: [{ type: "command", command: "true" }] };
+      const settings = { permissions: { allow: ["Bash(cargo test:*)"] }, hooks: { PostToolUse: [hook] } };
+      box.write(claude.settings, settings);
+      await box.tokenless("install", "claude-code");
+      const enabled = box.read(claude.settings);
+      await box.ok(join(box.adapters, "claude-code/scripts/install.sh"));
+      assert.equal(box.read(claude.settings), enabled);
+      await box.ok("claude", ["plugin", "validate", join(box.adapters, "claude-code")]);
+
+      await box.tokenless("uninstall", "claude-code");
+      assert.deepEqual(JSON.parse(box.read(claude.settings)), settings);
+      writeCrate(box);
+      await claude.run([bash("pass", PASSING)]);
+      assertWholeRun(claude.model.result("pass"));
+    });
+
+    test("the host works after `npm uninstall -g`, and so does uninstall.sh", async (t) => {
+      const claude = await ClaudeCode.installed(t, { pin, ownPackage: true });
+      const { box, model } = claude;
+      await box.ok("npm", ["uninstall", "--global", "--offline", "--prefix", box.prefix, "tokenless"]);
+      writeCrate(box);
+      claude.permit({ allow: ["Bash(cargo test:*)"] });
+      await claude.run([bash("pass", PASSING)]);
+      assertWholeRun(model.result("pass"));
+      assert.doesNotMatch(JSON.stringify(model.requests.at(-1).body.messages), /hook (error|fail)|hook\.cjs/i);
+
+      await box.ok(join(box.adapters, "claude-code/scripts/uninstall.sh"));
+      assert.deepEqual(JSON.parse(box.read(claude.settings)), {});
+    });
+  });
+}

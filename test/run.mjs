@@ -1,0 +1,20 @@
+// Runs test folders or files against the installed package. Build first.
+//
+//   node test/run.mjs test/package
+//   node test/run.mjs test/hosts/opencode.test.mjs --test-name-pattern=retriev
+
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { runIsolated } from "./harness/isolate.mjs";
+import { installPins } from "./harness/pins.mjs";
+
+const args = process.argv.slice(2);
+const flags = args.filter((arg) => arg.startsWith("-"));
+const testsIn = (folder) => readdirSync(folder).filter((name) => name.endsWith(".test.mjs"));
+const files = args
+  .filter((arg) => !arg.startsWith("-"))
+  .flatMap((path) => (statSync(path).isDirectory() ? testsIn(path).map((name) => join(path, name)) : [path]));
+
+const realHosts = files.some((file) => file.split(/[\\/]/).at(-2) === "hosts");
+if (realHosts) installPins();
+process.exitCode = runIsolated(["--test", "--test-reporter=spec", ...flags, ...files], { realHosts });
