@@ -12,12 +12,16 @@ pub enum Failure {
     Io(#[from] std::io::Error),
     #[error("{0}")]
     Other(String),
+    /// How the command of `tokenless run` ended. All that there is to say has been printed.
+    #[error("exit status {0}")]
+    Status(u8),
 }
 
 impl Failure {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Core(error) => error.exit_code(),
+            Self::Status(code) => *code,
             Self::Io(_) | Self::Other(_) => 1,
         }
     }

@@ -9,6 +9,7 @@ mod input;
 mod preview;
 mod retrieve;
 mod rules;
+mod run;
 mod stats;
 
 use std::ffi::OsString;
@@ -38,6 +39,8 @@ enum Command {
     Doctor(Hosts),
     /// Show what a model would read in place of some output
     Preview(preview::Preview),
+    /// Run a command and print its compressed output
+    Run(run::Run),
     /// Print an original, or a part of it
     Retrieve(retrieve::Retrieve),
     /// Show what was saved
@@ -90,6 +93,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     match outcome.and(out.flush().map_err(Failure::from)) {
         Ok(()) => 0,
         Err(Failure::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => 0,
+        Err(Failure::Status(code)) => code,
         Err(failure) => {
             let _ = writeln!(io::stderr(), "tokenless: {failure}");
             failure.exit_code()
@@ -103,6 +107,7 @@ fn dispatch(command: Command, out: &mut impl Write) -> Outcome {
             "the standalone binary has no adapters; use the `tokenless` command of the npm package".to_owned(),
         )),
         Command::Preview(command) => command.run(out),
+        Command::Run(command) => command.run(out),
         Command::Retrieve(command) => command.run(out),
         Command::Stats(command) => command.run(out),
         Command::Rules => rules::run(out),

@@ -49,11 +49,6 @@ impl Engine {
         Ok(Self { rehearsal: true, ..Self::new(Settings { compression_enabled: true, ..settings }, None)? })
     }
 
-    pub fn pre_tool(&self, input: PreToolInput) -> Result<PreToolResult> {
-        let (action, output_optimization) = (PreToolAction::Passthrough, OutputOptimization::None);
-        Ok(PreToolResult { arguments: input.arguments, action, output_optimization })
-    }
-
     pub fn before_model(&self, _: &Attribution, input: BeforeModelInput) -> Result<BeforeModelResult> {
         let visible = serde_json::json!([input.tools, input.visible_context]).to_string();
         let markers: BTreeSet<String> = markers_in(&visible).map(|hash| hash.to_string()).collect();

@@ -25,6 +25,8 @@ pub enum Error {
     NoDataDir,
     #[error("cannot use {}: {cause}", path.display())]
     Store { path: PathBuf, cause: String },
+    #[error("`rtk rewrite` gave no answer within {0} seconds")]
+    RewriteTimeout(u64),
     #[error("internal error: {0}")]
     Internal(String),
 }
@@ -39,6 +41,7 @@ impl Error {
             Self::Expired(_) => "expired",
             Self::NotFound(_) => "not_found",
             Self::NoDataDir | Self::Store { .. } => "store_unavailable",
+            Self::RewriteTimeout(_) => "timeout",
             Self::Internal(_) => "internal",
         }
     }

@@ -13,6 +13,7 @@ mod health;
 pub mod marker;
 mod pipeline;
 pub mod protocol;
+mod rewrite;
 pub mod rules;
 pub mod select;
 pub mod settings;

@@ -2,4 +2,6 @@
 
 mod harness;
 mod protocol;
+mod rewriting;
+mod run;
 mod settings;

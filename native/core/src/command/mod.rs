@@ -46,6 +46,8 @@ pub struct ShellLine {
     pub numbers_lines: bool,
     /// Some part of it runs `tokenless retrieve`, however wrapped.
     pub is_retrieval: bool,
+    /// Some output of it goes into a pipe, a file or a substitution.
+    pub diverts_output: bool,
     /// The files that it fills with a program's output; printing one of them prints that output.
     captures: Vec<String>,
 }
@@ -79,6 +81,7 @@ impl ShellLine {
         for command in &commands {
             self.is_retrieval |=
                 command.words.windows(2).any(|pair| names_tokenless(&pair[0]) && pair[1] == "retrieve");
+            self.diverts_output |= command.piped || command.substituted || command.writes.is_some();
             let Some(program) = Program::of(&command.words) else { continue };
             echoes |= matches!(program.name.as_str(), "echo" | "printf");
             let input = piped_in.take().or_else(|| command.reads.as_deref().map(|file| self.printed(&[file])));

@@ -5,9 +5,11 @@
 
 mod classify;
 pub(crate) mod deliver;
+mod environment;
 
 use tokenless_tokens::{TOKENIZER_ID, count};
 
+pub(crate) use self::classify::is_excluded;
 use self::classify::{Class, classify};
 use self::deliver::{Delivery, Slot, deliver};
 use crate::compress::{self, Input};
@@ -45,7 +47,7 @@ impl Engine {
             after_tokens: outcome.as_ref().map_or(slot.original_tokens, |delivery| delivery.tokens),
             stash_keys: Vec::new(),
             tokenizer_id: TOKENIZER_ID.to_owned(),
-            additional_context: None,
+            additional_context: environment::note(self, &input, outcome.as_ref().map_or(&input.content, |it| &it.text)),
         };
         match outcome {
             Ok(Delivery { view, text, hash, .. }) if !dry_run => {

@@ -44,6 +44,11 @@ impl Rules {
         self.entries().iter().map(|entry| (&*entry.name, entry.compiled().as_ref().err().map(String::as_str))).collect()
     }
 
+    /// Whether a line runs a program that has a rule.
+    pub(crate) fn knows(&self, shell: &ShellLine) -> bool {
+        self.entries().iter().flat_map(|entry| &entry.programs).any(|program| shell.runs(program))
+    }
+
     pub(crate) fn apply(&self, doc: &mut Doc, shell: &ShellLine, text: &str) {
         if !self.enabled {
             return;
