@@ -24,7 +24,7 @@ pub fn compress(input: &Input) -> Option<View> {
         Content::Search | Content::Listing => {}
         Content::Output => {
             terminal::clean(&mut doc);
-            input.rules.apply(&mut doc, input.shell, input.text);
+            input.rules.apply(&mut doc, input.shell);
             doc.settle();
         }
     }

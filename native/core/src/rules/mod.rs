@@ -49,19 +49,16 @@ impl Rules {
         self.entries().iter().flat_map(|entry| &entry.programs).any(|program| shell.runs(program))
     }
 
-    pub(crate) fn apply(&self, doc: &mut Doc, shell: &ShellLine, text: &str) {
+    pub(crate) fn apply(&self, doc: &mut Doc, shell: &ShellLine) {
         if !self.enabled {
             return;
         }
-        let (head, rest) = text.as_bytes().split_at(text.len().min(SIGN_WINDOW));
-        let tail = &text.as_bytes()[text.len() - rest.len().min(SIGN_WINDOW)..];
-        let called_for = |entry: &&Entry| {
-            entry.programs.iter().any(|program| shell.runs(program))
-                || entry.signs.iter().any(|sign| sign.find(head).or_else(|| sign.find(tail)).is_some())
-        };
-        let rules: Vec<&Compiled> =
-            self.entries().iter().filter(called_for).filter_map(|entry| entry.compiled().as_ref().ok()).collect();
-        rule::apply(&rules, doc);
+        let ends = ends(doc);
+        let rules: Vec<&Compiled> = self.entries().iter().filter_map(|entry| entry.called_for(shell, &ends)).collect();
+        rule::mark(&rules, doc);
+        if !picks_lines(shell) {
+            rules.iter().for_each(|rule| rule.omit(doc));
+        }
     }
 
     fn entries(&self) -> &[Entry] {
@@ -104,7 +101,45 @@ impl Entry {
         Self::new(&name, &rule.programs, &rule.signs, source.map(Into::into))
     }
 
+    fn called_for(&self, shell: &ShellLine, ends: &[u8]) -> Option<&Compiled> {
+        let ran = self.programs.iter().any(|program| shell.runs(program));
+        if !ran && !self.signs.iter().any(|sign| sign.find(ends).is_some()) {
+            return None;
+        }
+        let rule = self.compiled().as_ref().ok()?;
+        let is_own = |name: &str| self.programs.iter().any(|program| program.split(' ').next() == Some(name));
+        let mut args = shell.programs.iter().filter(|program| is_own(&program.name)).flat_map(|program| &program.args);
+        (!args.any(|arg| rule.unless.contains(arg))).then_some(rule)
+    }
+
     fn compiled(&self) -> &Result<Compiled, String> {
         self.compiled.get_or_init(|| Rule::parse(self.source.as_ref()?)?.compile())
     }
+}
+
+/// The first and last lines of a text, as they read without colours, each with a newline on both sides.
+fn ends(doc: &Doc) -> Vec<u8> {
+    let fits = || {
+        let mut size = 0;
+        move |at: &usize| {
+            let had_room = size < SIGN_WINDOW;
+            size += doc.text(*at).len() + 1;
+            had_room
+        }
+    };
+    let head = doc.all().take_while(fits()).count();
+    let tail = doc.all().end - (head..doc.all().end).rev().take_while(fits()).count();
+    let mut ends = vec![b'\n'];
+    for line in (0..head).chain(tail..doc.all().end).map(|at| doc.text(at).as_bytes()) {
+        ends.extend_from_slice(&line[..line.len().min(SIGN_WINDOW)]);
+        ends.push(b'\n');
+    }
+    ends
+}
+
+/// Lines that the agent picked out with `| grep` are not noise to it, whatever they are.
+fn picks_lines(shell: &ShellLine) -> bool {
+    let picks = |name: &str| matches!(name, "grep" | "egrep" | "rg");
+    shell.patterns.is_empty()
+        && shell.programs.iter().any(|program| picks(&program.name) && !program.has_option("v", "--invert-match"))
 }

@@ -16,6 +16,8 @@ use crate::view::Amount;
 pub struct Rule {
     pub programs: Vec<String>,
     pub signs: Vec<String>,
+    /// Arguments with which one of `programs` is asked for the very lines that the rule calls noise.
+    unless: Vec<String>,
     /// Lines that nothing may leave out: the tool's verdict.
     keep: Vec<String>,
     strip: Vec<Strip>,
@@ -44,9 +46,13 @@ struct Noise {
     /// Lines that go with a match if they follow straight on.
     #[serde(default)]
     after: Vec<String>,
+    /// If given, a match is noise only where one of these comes next: a heading stays above what it introduces.
+    #[serde(default)]
+    next: Vec<String>,
 }
 
 pub struct Compiled {
+    pub unless: Vec<String>,
     keep: Patterns,
     strips: Vec<(String, Regex)>,
     /// The `lines` of all noise, and for each pattern the index of its noise.
@@ -59,6 +65,7 @@ struct CompiledNoise {
     in_place: bool,
     before: Patterns,
     after: Patterns,
+    next: Patterns,
 }
 
 /// Patterns over a line. The first that matches wins.
@@ -73,7 +80,7 @@ impl Rule {
         let all =
             self.fold.into_iter().map(|noise| (noise, true)).chain(self.trim.into_iter().map(|noise| (noise, false)));
         let (mut patterns, mut owners, mut noise) = (Vec::new(), Vec::new(), Vec::new());
-        for (Noise { what, lines, before, after }, in_place) in all {
+        for (Noise { what, lines, before, after, next }, in_place) in all {
             owners.extend(lines.iter().map(|_| noise.len()));
             patterns.extend(lines);
             noise.push(CompiledNoise {
@@ -81,20 +88,27 @@ impl Rule {
                 in_place,
                 before: Patterns::new(&before)?,
                 after: Patterns::new(&after)?,
+                next: Patterns::new(&next)?,
             });
         }
         let strips = self.strip.into_iter().map(|strip| Ok((strip.what, build(&[strip.text])?)));
         let strips = strips.collect::<Result<_, String>>()?;
-        Ok(Compiled { keep: Patterns::new(&self.keep)?, strips, lines: (Patterns::new(&patterns)?, owners), noise })
+        Ok(Compiled {
+            unless: self.unless,
+            keep: Patterns::new(&self.keep)?,
+            strips,
+            lines: (Patterns::new(&patterns)?, owners),
+            noise,
+        })
     }
 }
 
-/// Each step runs for all rules before the next, so that one rule's `keep` binds the others.
-pub fn apply(rules: &[&Compiled], doc: &mut Doc) {
+/// Strips and pins, for all rules before any leaves a line out, so that one rule's `keep` binds the others.
+pub fn mark(rules: &[&Compiled], doc: &mut Doc) {
     if !rules.is_empty() {
         doc.content_type = ContentType::BuildLog;
     }
-    for step in [Compiled::strip, Compiled::pin, Compiled::omit] {
+    for step in [Compiled::strip, Compiled::pin] {
         rules.iter().for_each(|rule| step(rule, doc));
     }
 }
@@ -120,10 +134,10 @@ impl Compiled {
         }
     }
 
-    fn omit(&self, doc: &mut Doc) {
+    pub fn omit(&self, doc: &mut Doc) {
         let kinds: Vec<_> = self.noise.iter().map(|noise| doc.kind(noise.what.clone(), BuildLogReduction)).collect();
         let (patterns, owners) = &self.lines;
-        let mut at = 0;
+        let (mut at, mut settled) = (0, 0);
         while doc.may_omit && at < doc.all().end {
             let Some(pattern) = patterns.find(doc.open(at)).filter(|_| !doc.is_pinned(at)) else {
                 at += 1;
@@ -131,15 +145,25 @@ impl Compiled {
             };
             let (noise, kind) = (&self.noise[owners[pattern]], kinds[owners[pattern]]);
             let belongs = |patterns: &Patterns, at: usize| patterns.find(doc.open(at)).is_some() && !doc.is_pinned(at);
-            let start = at - (0..at).rev().take_while(|&at| belongs(&noise.before, at)).count();
+            let start = at - (settled..at).rev().take_while(|&at| belongs(&noise.before, at)).count();
             let end = at + 1 + (at + 1..).take_while(|&at| belongs(&noise.after, at)).count();
-            if noise.in_place {
+            if !noise.may_precede(doc, end) {
+                // It introduces what follows, or is the last thing that the tool did.
+            } else if noise.in_place {
                 doc.fold(start..end, kind);
             } else {
                 (start..end).for_each(|at| doc.trim(at, kind));
             }
-            at = end;
+            (at, settled) = (end, end);
         }
+    }
+}
+
+impl CompiledNoise {
+    /// Whether the first line with text, from `at` on, lets the noise before it go.
+    fn may_precede(&self, doc: &Doc, at: usize) -> bool {
+        let mut following = (at..doc.all().end).map(|at| doc.text(at));
+        self.next.0.is_none() || self.next.find(following.find(|line| !line.trim().is_empty())).is_some()
     }
 }
 
