@@ -45,7 +45,7 @@ for (const [name, pin] of Object.entries(RELEASES)) {
       writeCrate(box);
       claude.permit({ allow: ["Bash(cargo test:*)"] });
       await claude.run([bash("pass", PASSING)]);
-      assert.equal(JSON.parse(await box.tokenless("stats", "summary", "--json")).records, 1);
+      assert.equal(JSON.parse(await box.tokenless("stats", "summary", "--json")).total.records, 1);
       await claude.run([
         bash("print", "cat src/limits.rs"),
         retrieve("back", "pass"),

@@ -21,10 +21,11 @@ pub enum Stats {
 impl Stats {
     pub fn run(self, out: &mut impl Write) -> Outcome {
         let Self::Summary { json } = self;
-        let summary = StashFlag::default().engine()?.stats.summary()?;
+        let summary = StashFlag::default().engine()?.stats().summary(&Default::default())?;
         if json {
             return Ok(writeln!(out, "{}", wire::to_json(&summary)?)?);
         }
+        let summary = summary.total;
         let net = summary.before_tokens - summary.after_tokens - summary.retrieved_tokens;
         Ok(writeln!(
             out,

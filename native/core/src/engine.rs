@@ -10,19 +10,19 @@ use crate::marker::{Hash, markers_in};
 use crate::protocol::*;
 use crate::rules::Rules;
 use crate::select::Selector;
+use crate::store::calls::Calls;
 use crate::store::stash::Stash;
-use crate::store::stats::{Call, Stats};
 use crate::{Error, Result, Settings, settings};
 
 pub struct Engine {
     pub settings: Settings,
     pub categories: Categories,
     pub rules: Rules,
-    pub stats: Stats,
+    pub(crate) calls: Calls,
     pub(crate) stash: Stash,
     pub(crate) excluded: GlobSet,
     /// Works as if storing had succeeded, and writes nothing.
-    rehearsal: bool,
+    pub(crate) rehearsal: bool,
 }
 
 impl Engine {
@@ -36,7 +36,7 @@ impl Engine {
         Ok(Self {
             categories: Categories::load(categories),
             rules: Rules::new(settings.rules_enabled, settings::user_folder().map(|folder| folder.join("rules"))),
-            stats: Stats::new(&settings),
+            calls: Calls::new(&settings),
             stash: Stash::new(&settings),
             excluded: excluded.build().map_err(invalid)?,
             rehearsal: false,
@@ -69,12 +69,9 @@ impl Engine {
 
     /// Serves any original, for a caller that could read the store itself.
     pub fn fetch(&self, who: &Attribution, hash: &Hash, selector: &Selector) -> Result<String> {
-        let payload = selector.apply(self.stash.get(hash)?)?;
-        self.record(
-            who,
-            &Call { tool: "retrieve", retrieved_tokens: tokenless_tokens::count(&payload), ..Call::default() },
-        );
-        Ok(payload)
+        let payload = self.stash.get(hash).and_then(|original| selector.apply(original));
+        self.record_served(who, hash, &payload);
+        payload
     }
 
     pub fn context_reset(&self, _: &Attribution) {}
@@ -85,16 +82,5 @@ impl Engine {
             return Ok(());
         }
         self.stash.put(hash, original, session)
-    }
-
-    /// Bookkeeping, whose failure must not cost the agent its result.
-    pub(crate) fn record(&self, who: &Attribution, call: &Call) {
-        if self.rehearsal {
-            return;
-        }
-        let _ = self.stash.tend(who.session_id.as_deref());
-        if self.settings.stats_enabled {
-            let _ = self.stats.record(who, call);
-        }
     }
 }

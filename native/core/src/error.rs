@@ -21,6 +21,8 @@ pub enum Error {
     Expired(String),
     #[error("{0} was never stored here; check the hash and the data folder")]
     NotFound(String),
+    #[error("the statistics hold no record {0}")]
+    NoRecord(String),
     #[error("there is no data folder: set HOME or TOKENLESS_DATA_DIR")]
     NoDataDir,
     #[error("cannot use {}: {cause}", path.display())]
@@ -39,7 +41,7 @@ impl Error {
             Self::Settings(_) => "invalid_settings",
             Self::Unauthorized(_) => "unauthorized",
             Self::Expired(_) => "expired",
-            Self::NotFound(_) => "not_found",
+            Self::NotFound(_) | Self::NoRecord(_) => "not_found",
             Self::NoDataDir | Self::Store { .. } => "store_unavailable",
             Self::RewriteTimeout(_) => "timeout",
             Self::Internal(_) => "internal",

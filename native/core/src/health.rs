@@ -20,7 +20,7 @@ impl Engine {
         let probe = "tokenless doctor";
         Health {
             stash_error: self.stash.put(&Hash::of(probe), probe, None).err().map(|error| error.to_string()),
-            last_results: self.stats.last_calls().unwrap_or_default(),
+            last_results: self.stats().summary(&Default::default()).map(|all| all.last_result_at).unwrap_or_default(),
         }
     }
 }

@@ -17,7 +17,8 @@ mod rewrite;
 pub mod rules;
 pub mod select;
 pub mod settings;
-pub mod store;
+pub mod stats;
+mod store;
 #[cfg(test)]
 mod typescript;
 pub mod view;

@@ -59,6 +59,9 @@ pub fn deliver(engine: &Engine, slot: &Slot, propose: impl Fn(bool) -> Option<Vi
     if matches!(slot.recovery, Recovery::None {}) {
         return lossless().ok_or(Disposition::RecoverabilityUnavailable);
     }
+    if engine.backs_off(slot.session, &fullest.techniques) {
+        return lossless().ok_or(Disposition::NoSavings);
+    }
     let Some(lossy) = slot.fit(fullest) else { return lossless().ok_or(Disposition::NoSavings) };
     if lossy.tokens * CLEAR_WIN.1 > slot.original_tokens * CLEAR_WIN.0 {
         let rival = lossless();

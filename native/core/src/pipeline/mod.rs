@@ -6,6 +6,7 @@
 mod classify;
 pub(crate) mod deliver;
 mod environment;
+mod record;
 
 use tokenless_tokens::{TOKENIZER_ID, count};
 
@@ -14,7 +15,6 @@ use self::classify::{Class, classify};
 use self::deliver::{Delivery, Slot, deliver};
 use crate::compress::{self, Input};
 use crate::protocol::*;
-use crate::store::stats::Call;
 use crate::{Engine, Error, Result, guard};
 
 impl Engine {
@@ -25,17 +25,7 @@ impl Engine {
         let slot = self.slot(who, &input);
         let class = classify(self, &input);
         let outcome = guard(|| Ok(self.compress(&class, &slot, &input))).unwrap_or(Err(Disposition::Passthrough));
-
-        let dry_run = !self.settings.compression_enabled;
-        let mut call = Call { tool: &input.tool_name, dry_run, ..Call::default() };
-        match class {
-            Class::Retrieval => call.retrieved_tokens = slot.host_tokens,
-            _ => {
-                call.before_tokens = slot.host_tokens;
-                call.after_tokens = outcome.as_ref().map_or(slot.host_tokens, |delivery| delivery.tokens);
-            }
-        }
-        self.record(who, &call);
+        record::record(self, who, &input, &class, &slot, outcome.as_ref().ok());
 
         let mut result = PostToolResult {
             output: String::new(),
@@ -50,7 +40,7 @@ impl Engine {
             additional_context: environment::note(self, &input, outcome.as_ref().map_or(&input.content, |it| &it.text)),
         };
         match outcome {
-            Ok(Delivery { view, text, hash, .. }) if !dry_run => {
+            Ok(Delivery { view, text, hash, .. }) if self.settings.compression_enabled => {
                 result.disposition = Disposition::Applied;
                 result.applied_operations = view.techniques;
                 if let Some(hash) = hash {

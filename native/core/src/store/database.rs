@@ -16,14 +16,15 @@ use crate::{Error, Result};
 /// A log that is larger than this when the database is opened is moved into the database.
 const LOG_LIMIT: u64 = 512 << 10;
 
+/// A reader waits only while another process creates the file or recovers its log.
+const READ_PATIENCE: Duration = Duration::from_secs(5);
+
 pub struct Schema {
     /// The key of this schema's version. The stash and the statistics may share a file, with each other or with the
     /// tables of another program, so the file's own `user_version` is not ours to use.
     pub name: &'static str,
     /// The statements that lead to each format version, from the first.
     pub migrations: &'static [&'static str],
-    /// How long a writer waits for another.
-    pub patience: Duration,
 }
 
 pub struct Database {
@@ -56,8 +57,8 @@ impl Database {
     }
 
     /// Runs `work` on a writable connection, creating the database if need be. A corrupt file is set aside, and
-    /// `work` runs again on a new one.
-    pub fn write<T>(&self, work: impl Fn(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
+    /// `work` runs again on a new one. `patience` is how long it waits for another writer.
+    pub fn write<T>(&self, patience: Duration, work: impl Fn(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
         let path = self.path.as_deref().ok_or(Error::NoDataDir)?;
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
         let found = file_id(path);
@@ -65,8 +66,9 @@ impl Database {
             // A file that was deleted or set aside under us would take writes that no other process can read.
             let mut current = match open.take().filter(|(_, id)| *id == found) {
                 Some(current) => current,
-                None => (self.connect(path)?, file_id(path)),
+                None => (self.connect(path, patience)?, file_id(path)),
             };
+            current.0.busy_timeout(patience)?;
             let value = work(&mut current.0)?;
             *open = Some(current);
             Ok(value)
@@ -87,7 +89,7 @@ impl Database {
             if !path.try_exists()? {
                 return Ok(None);
             }
-            let connection = self.open_with(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+            let connection = open_with(path, OpenFlags::SQLITE_OPEN_READ_ONLY, READ_PATIENCE)?;
             Ok((self.version(&connection)? > 0).then(|| work(&connection)).transpose()?)
         };
         read().map_err(|fault| unusable(path, &fault))
@@ -97,22 +99,15 @@ impl Database {
         self.path.as_deref().is_some_and(Path::exists)
     }
 
-    fn open_with(&self, path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
-        let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-        connection.busy_timeout(self.schema.patience)?;
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        Ok(connection)
-    }
-
-    fn connect(&self, path: &Path) -> Result<Connection, Fault> {
+    fn connect(&self, path: &Path, patience: Duration) -> Result<Connection, Fault> {
         make_private(path)?;
-        let mut connection = self.open_with(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let mut connection = open_with(path, OpenFlags::SQLITE_OPEN_READ_WRITE, patience)?;
         connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")?;
         // SQLite does not wait for the lock that switches the journal mode, so racing first users retry.
         let started = Instant::now();
         while self.version(&connection)? < self.schema.migrations.len() {
             match self.migrate(&mut connection) {
-                Err(fault) if fault.is(&[ErrorCode::DatabaseBusy]) && started.elapsed() < self.schema.patience => {
+                Err(fault) if fault.is(&[ErrorCode::DatabaseBusy]) && started.elapsed() < patience => {
                     std::thread::sleep(Duration::from_millis(2));
                 }
                 done => done?,
@@ -121,7 +116,6 @@ impl Database {
         if fs::metadata(sibling(path, "-wal")).is_ok_and(|log| log.len() > LOG_LIMIT) {
             connection.busy_timeout(Duration::ZERO)?;
             empty_log(&connection)?;
-            connection.busy_timeout(self.schema.patience)?;
         }
         Ok(connection)
     }
@@ -151,6 +145,13 @@ impl Database {
             version => Ok(version),
         }
     }
+}
+
+fn open_with(path: &Path, flags: OpenFlags, patience: Duration) -> rusqlite::Result<Connection> {
+    let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.busy_timeout(patience)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    Ok(connection)
 }
 
 /// Moves the write-ahead log into the database and cuts it to nothing. False if another process was in the way.

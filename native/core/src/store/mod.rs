@@ -1,8 +1,12 @@
 //! What Tokenless keeps on disk: originals in the stash, and figures in the statistics. Both are embedded SQLite.
 
+mod backoff;
+pub mod calls;
 mod database;
+mod exhibits;
+pub mod history;
+pub mod retrievals;
 pub mod stash;
-pub mod stats;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 

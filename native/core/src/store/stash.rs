@@ -3,6 +3,7 @@
 //! A holder is a session, whose every call renews it, or a single entry that came without a session. When an original
 //! loses its last holder it is overwritten on disk, and only its hash is remembered, to tell "expired" from "unknown".
 
+use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 use rustc_hash::FxHashMap;
 
 use super::database::{Database, Schema, empty_log};
-use super::now;
+use super::{exhibits, now};
 use crate::marker::Hash;
 use crate::{Error, Result, Settings};
 
@@ -29,9 +30,12 @@ const MAX_EXPIRED: i64 = 50_000;
 /// A write of this size is moved out of the log at once, or the next hook would have to read it all.
 const LARGE_WRITE: usize = 1 << 20;
 
+/// How long an original waits for another writer, and how long anything does that the agent can do without.
+pub(super) const PATIENCE: Duration = Duration::from_secs(1);
+pub(super) const BRIEF_WAIT: Duration = Duration::from_millis(50);
+
 static SCHEMA: Schema = Schema {
     name: "stash",
-    patience: Duration::from_secs(1),
     migrations: &["
         CREATE TABLE tokenless_originals (hash TEXT PRIMARY KEY, zstd BLOB NOT NULL);
         CREATE TABLE tokenless_holders (name TEXT PRIMARY KEY, seen INTEGER NOT NULL, expires INTEGER NOT NULL)
@@ -40,13 +44,18 @@ static SCHEMA: Schema = Schema {
         CREATE TABLE tokenless_holds (holder TEXT NOT NULL, hash TEXT NOT NULL, UNIQUE (hash, holder));
         CREATE INDEX tokenless_holds_by_holder ON tokenless_holds (holder);
         CREATE TABLE tokenless_expired (hash TEXT NOT NULL);
-        CREATE TABLE tokenless_usage (entries INTEGER NOT NULL, bytes INTEGER NOT NULL, log_holds_erased INTEGER NOT NULL);
+        CREATE TABLE tokenless_usage (entries INTEGER NOT NULL, bytes INTEGER NOT NULL, erasures INTEGER NOT NULL);
         INSERT INTO tokenless_usage VALUES (0, 0, 0);
+        CREATE TABLE tokenless_exhibits (
+            id INTEGER PRIMARY KEY, at INTEGER NOT NULL, expires INTEGER NOT NULL, split INTEGER NOT NULL,
+            zstd BLOB NOT NULL
+        );
+        CREATE INDEX tokenless_exhibits_by_expiry ON tokenless_exhibits (expires);
     "],
 };
 
 pub struct Stash {
-    database: Database,
+    pub(super) database: Database,
     lifetime: Option<Duration>,
     capacity: i64,
     /// When this process last did the upkeep for each session.
@@ -65,19 +74,16 @@ impl Stash {
 
     /// Stores an original. When this returns, any process can retrieve it.
     pub fn put(&self, hash: &Hash, content: &str, session: Option<&str>) -> Result<()> {
-        let packed = zstd::bulk::compress(content.as_bytes(), 1).map_err(|error| Error::Internal(error.to_string()))?;
-        let (holder, lifetime) = match session {
-            Some(session) => (format!("session {session}"), SESSION_LIFETIME),
-            None => (format!("entry {hash}"), ENTRY_LIFETIME),
-        };
-        self.database.write(|connection| {
+        let packed = pack(content)?;
+        let holder = session.map_or_else(|| format!("entry {hash}"), |session| format!("session {session}"));
+        self.database.write(PATIENCE, |connection| {
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let now = now();
             erase_expired(&transaction, now)?;
             transaction.prepare_cached("REPLACE INTO tokenless_holders VALUES (?, ?, ?)")?.execute((
                 &holder,
                 now,
-                self.expiry(now, lifetime),
+                self.expiry(now, session.is_some()),
             ))?;
             transaction
                 .prepare_cached("REPLACE INTO tokenless_holds VALUES (?, ?)")?
@@ -131,30 +137,39 @@ impl Stash {
             tended.retain(|_, at| now - *at < interval);
             tended.insert(key, now);
         }
+        self.upkeep(session, interval)
+    }
+
+    /// Renews the session if it was last seen more than `interval` milliseconds ago.
+    pub(super) fn upkeep(&self, session: Option<&str>, interval: i64) -> Result<()> {
         if !self.database.exists() {
             return Ok(());
         }
-        let holder = session.map(|session| format!("session {session}"));
-        self.database.write(|connection| {
-            let due = "SELECT 1 FROM tokenless_holders WHERE expires <= ?1 OR (name = ?2 AND seen <= ?1 - ?3)";
+        let (now, holder) = (now(), session.map(|session| format!("session {session}")));
+        self.database.write(BRIEF_WAIT, |connection| {
+            let due = "SELECT 1 FROM tokenless_holders WHERE expires <= ?1 OR (name = ?2 AND seen <= ?1 - ?3)
+                UNION ALL SELECT 1 FROM tokenless_exhibits WHERE expires <= ?1";
             if connection.prepare_cached(due)?.exists((now, &holder, interval))? {
                 let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
                 erase_expired(&transaction, now)?;
+                exhibits::erase(&transaction, "expires", now)?;
                 let renew = "UPDATE tokenless_holders SET seen = ?, expires = ? WHERE name = ?";
-                transaction.execute(renew, (now, self.expiry(now, SESSION_LIFETIME), &holder))?;
+                transaction.execute(renew, (now, self.expiry(now, true), &holder))?;
                 transaction.commit()?;
             }
             // Erased text is overwritten in the database, but older frames of the log still hold it.
-            let stale = connection.prepare_cached("SELECT 1 FROM tokenless_usage WHERE log_holds_erased")?.exists([])?;
-            if stale && empty_log(connection)? {
-                connection.execute("UPDATE tokenless_usage SET log_holds_erased = 0", [])?;
+            let erasures: i64 =
+                connection.prepare_cached("SELECT erasures FROM tokenless_usage")?.query_row([], |row| row.get(0))?;
+            if erasures > 0 && empty_log(connection)? {
+                connection.execute("UPDATE tokenless_usage SET erasures = 0 WHERE erasures = ?", [erasures])?;
             }
             Ok(())
         })
     }
 
-    fn expiry(&self, now: i64, default: Duration) -> i64 {
-        now.saturating_add(self.lifetime.unwrap_or(default).as_millis().try_into().unwrap_or(i64::MAX))
+    pub(super) fn expiry(&self, now: i64, in_session: bool) -> i64 {
+        let lifetime = self.lifetime.unwrap_or(if in_session { SESSION_LIFETIME } else { ENTRY_LIFETIME });
+        now.saturating_add(lifetime.as_millis().try_into().unwrap_or(i64::MAX))
     }
 
     /// Makes room by releasing the oldest originals of the holders that have been idle longest.
@@ -179,6 +194,21 @@ impl Stash {
     }
 }
 
+pub(super) fn pack(text: &str) -> Result<Vec<u8>> {
+    thread_local! {
+        /// Setting one up takes longer than packing a typical result.
+        static PACKER: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
+    }
+    PACKER
+        .with_borrow_mut(|packer| packer.set_compression_level(1).and_then(|()| packer.compress(text.as_bytes())))
+        .map_err(|error| Error::Internal(error.to_string()))
+}
+
+/// Asks the next upkeep to empty the log.
+pub(super) fn note_erasure(connection: &Connection) -> rusqlite::Result<()> {
+    connection.prepare_cached("UPDATE tokenless_usage SET erasures = erasures + 1")?.execute([]).map(drop)
+}
+
 fn erase_expired(connection: &Connection, now: i64) -> rusqlite::Result<()> {
     if !connection.prepare_cached("SELECT 1 FROM tokenless_holders WHERE expires <= ?")?.exists([now])? {
         return Ok(());
@@ -195,8 +225,9 @@ fn erase_if_unheld(connection: &Connection, hash: &str) -> rusqlite::Result<()> 
     let erase = "DELETE FROM tokenless_originals
         WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM tokenless_holds WHERE hash = ?1) RETURNING length(zstd)";
     if let Some(bytes) = connection.prepare_cached(erase)?.query_row([hash], |row| row.get::<_, i64>(0)).optional()? {
-        let shrink = "UPDATE tokenless_usage SET entries = entries - 1, bytes = bytes - ?, log_holds_erased = 1";
+        let shrink = "UPDATE tokenless_usage SET entries = entries - 1, bytes = bytes - ?";
         connection.prepare_cached(shrink)?.execute([bytes])?;
+        note_erasure(connection)?;
         connection.prepare_cached("INSERT INTO tokenless_expired VALUES (?)")?.execute([hash])?;
         let forget = "DELETE FROM tokenless_expired WHERE rowid <= ?";
         connection.prepare_cached(forget)?.execute([connection.last_insert_rowid() - MAX_EXPIRED])?;
