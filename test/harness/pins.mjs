@@ -40,6 +40,9 @@ export function pinned(name) {
 /** The folder that holds a pin's commands, for a sandbox's PATH. */
 export const pinnedBin = (name) => join(pinned(name), ".bin");
 
+/** The folder of the reference's native `tokenless` and `rtk`. */
+export const referenceBin = () => join(pinned("reference"), `@anolisa/tokenless-${process.platform}-${process.arch}/bin`);
+
 /** Installs whatever is missing. The tests themselves have no network to do it. */
 export function installPins() {
   for (const name of Object.keys(PINS)) pinned(name);

@@ -148,9 +148,9 @@ for (const [name, pin] of Object.entries(RELEASES)) {
       const settings = { permissions: { allow: ["Bash(cargo test:*)"] }, hooks: { PostToolUse: [hook] } };
       box.write(claude.settings, settings);
       await box.tokenless("install", "claude-code");
-      const enabled = box.read(claude.settings);
+      const enabled = JSON.parse(box.read(claude.settings));
       await box.ok(join(box.adapters, "claude-code/scripts/install.sh"));
-      assert.equal(box.read(claude.settings), enabled);
+      assert.deepEqual(JSON.parse(box.read(claude.settings)), enabled);
       await box.ok("claude", ["plugin", "validate", join(box.adapters, "claude-code")]);
 
       await box.tokenless("uninstall", "claude-code");
