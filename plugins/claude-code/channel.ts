@@ -10,6 +10,7 @@ export const TIMEOUT_MS = 7000;
 /** After this many failures in a row the child is left alone for a while, so that it costs no more delay. */
 const MAX_FAILURES = 3;
 const PAUSE_MS = 60_000;
+const DIED = Symbol("died");
 
 let child: { token: unknown } | undefined;
 let queue: Promise<unknown> = Promise.resolve();
@@ -45,34 +46,38 @@ export function ask<Name extends keyof Methods>(
 
 async function exchange($: Engine, request: string): Promise<unknown> {
   if (failures >= MAX_FAILURES && Date.now() - failedAt < PAUSE_MS) return undefined;
+  const wasRunning = child !== undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
-  const overrun = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new Error("the child hangs")), TIMEOUT_MS);
+  const overrun = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), TIMEOUT_MS);
   });
-  try {
-    const reply = await Promise.race([roundTrip($, request), overrun]);
+  const reply = await Promise.race([roundTrip($, request).catch(() => DIED), overrun]);
+  clearTimeout(timer);
+  if (typeof reply === "string") {
     failures = 0;
     return JSON.parse(reply).value;
-  } catch (error) {
-    failures += 1;
-    failedAt = Date.now();
-    await stopChild($);
-    throw error;
-  } finally {
-    clearTimeout(timer);
   }
+  failures += 1;
+  failedAt = Date.now();
+  await stopChild($);
+  // A child that died between requests says nothing about this one.
+  return reply === DIED && wasRunning ? exchange($, request) : undefined;
 }
 
 async function roundTrip($: Engine, request: string): Promise<string> {
   const { token } = child ?? (await startChild($));
-  await $.process.send({ token, text: `${request}\n` });
-  let reply = "";
-  while (!reply.endsWith("\n")) {
+  const [, reply] = await Promise.all([$.process.send({ token, text: `${request}\n` }), readLine($, token)]);
+  return reply;
+}
+
+async function readLine($: Engine, token: unknown): Promise<string> {
+  let line = "";
+  while (!line.endsWith("\n")) {
     const piece = await $.process.read({ token });
     if (piece.exit) throw new Error("the child exited");
-    if (piece.stream === "stdout") reply += piece.text;
+    if (piece.stream === "stdout") line += piece.text;
   }
-  return reply;
+  return line;
 }
 
 async function stopChild($: Engine): Promise<void> {
@@ -80,5 +85,5 @@ async function stopChild($: Engine): Promise<void> {
   child = undefined;
   if (token === undefined) return;
   await $.process.signal({ token, signal: "SIGKILL" }).catch(() => {});
-  await $.process.close({ token });
+  await $.process.close({ token }).catch(() => {});
 }

@@ -17,7 +17,7 @@ export interface Engine {
   plugin: { root: string };
   env: { set(name: string, value: string): Promise<unknown> };
   fs: { read(path: string): Promise<string> };
-  session: { id(): Promise<string> };
+  session: { id(): Promise<string>; usage(): Promise<{ context: { tokens?: number } }> };
   tool: {
     check(query: { tool: string; input: unknown }): Promise<Verdict>;
     list(): Promise<{ name: string }[]>;
@@ -42,12 +42,6 @@ interface InLoop {
   agentId?: string;
 }
 
-export interface Usage {
-  input_tokens: number;
-  cache_read_input_tokens: number;
-  cache_creation_input_tokens: number;
-}
-
 /** Each event's input and result. */
 export interface Events {
   "session.start": [object, unknown];
@@ -60,6 +54,8 @@ export interface Events {
   "turn.start": [InLoop, unknown];
   "tool.call": [InLoop & { tool: string; tool_use_id: string; [argument: string]: unknown }, { result?: unknown }];
   "tool.check": [{ tool_use_id?: string; input: { command?: unknown } }, Verdict];
+  "classic.PreToolUse": [{ tool_use_id: string }, { deny?: string; ask?: string; updatedInput?: object }];
+  "classic.PostToolBatch": [{ agent_id?: string }, unknown];
   "tool.describe": [{ tool: string }, { description: string }];
 }
 
@@ -69,10 +65,7 @@ export type Hook<Name extends keyof Events> = (
   next: (event: Events[Name][0]) => Promise<Events[Name][1]>,
 ) => Promise<Events[Name][1]>;
 
-type Step = AsyncGenerator<unknown, { usage: Usage | null }>;
-
 export interface On {
   <Name extends keyof Events>(name: Name, hook: Hook<Name>): void;
   <Name extends keyof Events>(name: Name, matcher: object, hook: Hook<Name>): void;
-  (name: "turn.step", hook: ($: Engine, event: InLoop, next: (event: InLoop) => Step) => Step): void;
 }

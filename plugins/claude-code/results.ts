@@ -1,17 +1,15 @@
 // Claude Code's tool results in the protocol's terms, for the module and the command hook alike.
 
 import { type Block, type Bridge, type Place, readSpill, type ToolResult } from "../shared/bridge.ts";
+import { PREVIEW } from "./tools.ts";
 
 export const HOST_ID = "claude-code";
 
 /** Above these sizes the host saves a result to a file and shows only a preview. */
-export const BASH_LIMIT = 30_000;
-export const MCP_LIMIT = 50_000;
+const BASH_LIMIT = 30_000;
+const MCP_LIMIT = 50_000;
 
-/** The tools whose results are data. The others return instructions or another model's words. */
-const HANDLED_TOOLS = /^(Bash|Read|Grep|Glob|Edit|MultiEdit|Write|NotebookEdit|mcp__.+)$/;
 const EXIT_LINE = /^Exit code (\d+)\n/;
-const PREVIEW = /^<persisted-output>\n.*<\/persisted-output>/s;
 
 /** A finished call, as the module's `session.append` sees it. */
 export interface Finished {
@@ -44,7 +42,6 @@ function wholeOutput(record: unknown): string | undefined {
 /** What to show in place of `call.shown`, in the same form, if anything. */
 export async function shrink(bridge: Bridge, call: Finished): Promise<string | Block[] | undefined> {
   const { place, tool, input, shown } = call;
-  if (!HANDLED_TOOLS.test(tool)) return undefined;
   const result: Omit<ToolResult, "content"> = {
     tool_name: tool,
     arguments: input,

@@ -55,6 +55,8 @@ export class Bridge {
   readonly host: string;
   readonly runtime: Runtime;
   #shellRecovery: Recovery | undefined;
+  /** A reset has failed, so memory may hold what the model does not. */
+  #isMemoryStale = false;
 
   constructor(host: string, runtime: Runtime) {
     this.host = host;
@@ -140,7 +142,8 @@ export class Bridge {
 
   /** The model no longer holds this context's results; without `context_id`, any of the session's. */
   async reset(place: Place): Promise<void> {
-    await settle(this.runtime.client.contextReset(this.attribute(place)));
+    const isDone = await settle(this.runtime.client.contextReset(this.attribute(place)).then(() => true));
+    if (!isDone) this.#isMemoryStale = true;
   }
 
   attribute(place: Place): Attribution {
@@ -158,7 +161,12 @@ export class Bridge {
       output_optimization: "none",
       ...result,
       ...(preview !== undefined && { host_tokens: addon.countTokens(preview) }),
-      capabilities: { replace_output: true, replace_with_text: true, ...result.capabilities },
+      capabilities: {
+        replace_output: true,
+        replace_with_text: true,
+        ...result.capabilities,
+        ...(this.#isMemoryStale && { tracks_context: false }),
+      },
     });
     return {
       view: reply.disposition === "applied" ? reply.output : undefined,

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { call } from "./model.mjs";
 import { pinnedBin } from "./pins.mjs";
 import { Sandbox } from "./sandbox.mjs";
 import { cargoBin, MCP_SERVER } from "./workload.mjs";
@@ -12,6 +13,11 @@ export const MCP_ARGS = [
   "--mcp-config",
   JSON.stringify({ mcpServers: { demo: { command: "node", args: [MCP_SERVER] } } }),
 ];
+
+export const bash = (id, command) => call(id, "Bash", { command });
+
+/** The ids of the calls that a run's report lists as refused, or as needing a prompt. */
+export const deniedIn = (report) => report.permission_denials.map((denial) => denial.tool_use_id);
 
 export class ClaudeCode {
   /** @param options.pin which release to run; the other options are the sandbox's */

@@ -3,11 +3,14 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { call } from "./model.mjs";
 import { pinnedBin } from "./pins.mjs";
 import { Sandbox } from "./sandbox.mjs";
 import { cargoBin, MCP_SERVER } from "./workload.mjs";
 
 export const MCP_CONFIG = { mcp: { demo: { type: "local", command: ["node", MCP_SERVER] } } };
+
+export const bash = (id, command) => call(id, "bash", { command, description: "d" });
 
 export class OpenCode {
   /** @param options.config more of `opencode.json`; the other options are the sandbox's */

@@ -41,7 +41,8 @@ export function pinned(name) {
 export const pinnedBin = (name) => join(pinned(name), ".bin");
 
 /** The folder of the reference's native `tokenless` and `rtk`. */
-export const referenceBin = () => join(pinned("reference"), `@anolisa/tokenless-${process.platform}-${process.arch}/bin`);
+export const referenceBin = () =>
+  join(pinned("reference"), `@anolisa/tokenless-${process.platform}-${process.arch}/bin`);
 
 /** Installs whatever is missing. The tests themselves have no network to do it. */
 export function installPins() {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { ClaudeCode, MCP_ARGS } from "../harness/claude-code.mjs";
+import { bash, ClaudeCode, deniedIn, MCP_ARGS } from "../harness/claude-code.mjs";
 import { call } from "../harness/model.mjs";
 import {
   assertCompressedRun,
@@ -16,7 +16,6 @@ import {
   writeCrate,
 } from "../harness/workload.mjs";
 
-const bash = (id, command) => call(id, "Bash", { command });
 const retrieve =
   (id, of, rest = "") =>
   (model) =>
@@ -126,10 +125,7 @@ for (const [name, pin] of Object.entries(RELEASES)) {
         claude.permit({ allow: ["Bash(cargo test:*)"], [kind]: ["Bash(tokenless retrieve:*)"] });
         const report = await claude.run([bash("pass", PASSING), bash("back", `tokenless retrieve ${HASH}`)]);
 
-        assert.deepEqual(
-          report.permission_denials.map(({ tool_use_id }) => tool_use_id),
-          ["back"],
-        );
+        assert.deepEqual(deniedIn(report), ["back"]);
         assertWholeRun(claude.model.result("pass"));
       });
 

@@ -5,7 +5,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { call } from "../harness/model.mjs";
-import { MCP_CONFIG, OpenCode } from "../harness/opencode.mjs";
+import { bash, MCP_CONFIG, OpenCode } from "../harness/opencode.mjs";
 import {
   assertCompressedRun,
   assertWholeRun,
@@ -18,7 +18,6 @@ import {
   writeCrate,
 } from "../harness/workload.mjs";
 
-const bash = (id, command) => call(id, "bash", { command, description: "d" });
 const retrieve = (id, of, selector) => (model) =>
   call(id, "tokenless_retrieve", { hash: hashIn(model.result(of)), ...selector });
 
