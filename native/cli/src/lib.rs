@@ -3,6 +3,7 @@
 //! Each subcommand is a module that holds its flags and its `run`. Errors become exit codes here and nowhere else.
 
 mod compress;
+mod direct;
 mod env_check;
 mod failure;
 mod input;
@@ -50,6 +51,14 @@ enum Command {
     Rules,
     /// Answer Protocol v2 requests
     Compress(compress::Compress),
+    /// Make JSON smaller, as JSON
+    CompressResponse(direct::CompressResponse),
+    /// Make tool definitions smaller
+    CompressSchema(direct::CompressSchema),
+    /// Turn JSON into TOON, where that is exact and smaller
+    CompressToon(direct::CompressToon),
+    /// Turn TOON into JSON
+    DecompressToon(direct::DecompressToon),
     /// Report that tool readiness checks are off
     EnvCheck(env_check::EnvCheck),
 }
@@ -112,6 +121,10 @@ fn dispatch(command: Command, out: &mut impl Write) -> Outcome {
         Command::Stats(command) => command.run(out),
         Command::Rules => rules::run(out),
         Command::Compress(command) => command.run(out),
+        Command::CompressResponse(command) => command.run(out),
+        Command::CompressSchema(command) => command.run(out),
+        Command::CompressToon(command) => command.run(out),
+        Command::DecompressToon(command) => command.run(out),
         Command::EnvCheck(command) => command.run(out),
     }
 }

@@ -1,12 +1,11 @@
 //! The engine: one per process, holding the settings, the stores and the context memory that the operations share.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::categories::Categories;
-use crate::marker::{Hash, markers_in};
+use crate::marker::Hash;
 use crate::protocol::*;
 use crate::rules::Rules;
 use crate::select::Selector;
@@ -47,12 +46,6 @@ impl Engine {
     /// An engine for measuring: it gives the views that a real one would, and touches no store.
     pub fn rehearsal(settings: Settings) -> Result<Self> {
         Ok(Self { rehearsal: true, ..Self::new(Settings { compression_enabled: true, ..settings }, None)? })
-    }
-
-    pub fn before_model(&self, _: &Attribution, input: BeforeModelInput) -> Result<BeforeModelResult> {
-        let visible = serde_json::json!([input.tools, input.visible_context]).to_string();
-        let markers: BTreeSet<String> = markers_in(&visible).map(|hash| hash.to_string()).collect();
-        Ok(BeforeModelResult { tools: input.tools, visible_markers: markers.into_iter().collect() })
     }
 
     /// Serves only an original whose marker the model has been shown.

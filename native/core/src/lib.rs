@@ -4,9 +4,11 @@
 //! down the `pipeline`, which asks the compressors in `compress` for a [`view`], checks it, and keeps the original in
 //! the [`store`].
 
+mod before_model;
 pub mod categories;
 pub mod command;
 mod compress;
+mod direct;
 mod engine;
 mod error;
 mod health;

@@ -124,6 +124,16 @@ wire_types! {
         DiffContextCropping,
         ContextMemory,
         JsonCleanup,
+        Toon,
+        JsonSharing,
+        JsonBulkFolding,
+        JsonRecordReduction,
+        JsonTruncation,
+        TabularCompaction,
+        TabularRowReduction,
+        HtmlExtraction,
+        SchemaCompression,
+        SchemaTruncation,
     }
 
     #[cfg_attr(test, ts(optional_fields))]
@@ -211,6 +221,51 @@ wire_types! {
 
     /// The input and the result of `context_reset`.
     pub struct Empty {}
+
+    /// The limits of `compress_response`.
+    #[derive(Default)]
+    #[cfg_attr(test, ts(optional_fields))]
+    pub struct ResponseOptions {
+        /// 4,096 characters unless set.
+        pub truncate_strings_at: Option<usize>,
+        /// The items kept at the start of a long array: 32 unless set.
+        pub truncate_arrays_at: Option<usize>,
+        /// The items kept at its end: 8 unless set.
+        pub array_tail_preserve: Option<usize>,
+        /// 8 unless set.
+        pub max_depth: Option<usize>,
+        /// `shell` unless set. With `none` nothing is stored, and only the limits that are set cut, for good.
+        pub recovery: Option<Recovery>,
+    }
+
+    #[derive(Default)]
+    #[cfg_attr(test, ts(optional_fields))]
+    pub struct SchemaOptions {
+        /// Refuses any input but an array.
+        pub batch: Option<bool>,
+        /// Whether long descriptions are truncated: true unless set.
+        pub truncate: Option<bool>,
+        /// `shell` unless set. With `none` nothing is stored or truncated.
+        pub recovery: Option<Recovery>,
+    }
+
+    #[derive(Default)]
+    #[cfg_attr(test, ts(optional_fields))]
+    pub struct ToonOptions {
+        /// Shorter JSON passes through: 500 unless set.
+        pub min_toon_chars: Option<usize>,
+    }
+
+    /// The result of `compress_response`, `compress_schema` and `compress_toon`.
+    pub struct Compressed {
+        /// The input itself, unless the disposition is `applied`.
+        pub output: String,
+        pub disposition: Disposition,
+        pub applied_operations: Vec<Technique>,
+        pub before_tokens: usize,
+        pub after_tokens: usize,
+        pub stash_keys: Vec<String>,
+    }
 }
 
 /// The name of a recovery tool. It is quoted to the model, so it is kept to 1-64 of `A-Za-z0-9_-`.

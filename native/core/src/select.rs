@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use regex::{Regex, RegexBuilder};
 
+use crate::compress::json;
 use crate::{Error, Result};
 
 /// The regex engine never backtracks, so a search is linear in the text; this bounds the cost per byte.
@@ -23,9 +24,10 @@ pub struct Selector<'a> {
 
 impl Selector<'_> {
     pub fn apply(&self, original: String) -> Result<String> {
-        if self.path.is_some() {
-            return Err(Error::Invalid("path: this original is not JSON".to_owned()));
-        }
+        let original = match self.path {
+            Some(path) => json::path::select(&original, path)?,
+            None => original,
+        };
         if self.lines.is_none() && self.grep.is_none() && self.max_chars.is_none_or(|max| original.len() <= max) {
             return Ok(original);
         }

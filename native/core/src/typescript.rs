@@ -18,7 +18,8 @@ fn typescript_types_are_current() {
         Operation, Attribution, ToolName, Recovery, ResultKind, Status, ContentOrigin, OutputOptimization,
         PostToolCapabilities, PostToolInput, Disposition, Recoverability, ContentType, Technique, PostToolResult,
         PreToolCapabilities, PreToolInput, PreToolAction, PreToolResult, BeforeModelCapabilities, BeforeModelInput,
-        BeforeModelResult, RetrieveInput, RetrieveResult, Empty, Settings
+        BeforeModelResult, RetrieveInput, RetrieveResult, Empty, ResponseOptions, SchemaOptions, ToonOptions,
+        Compressed, Settings
     );
     let generated =
         format!("// Generated from the Rust types by native/core/src/typescript.rs. Do not edit.\n\n{types}");

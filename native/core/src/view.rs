@@ -24,6 +24,10 @@ pub struct View {
 pub enum Part {
     Text(String),
     Gap(Gap),
+    /// Text with worded gaps in it, where they must be written as a format requires, such as inside JSON strings.
+    Gapped(String),
+    /// The place for the notice, where it cannot stand at the end. It needs no escapes in a JSON string.
+    Notice,
 }
 
 /// Something that is missing at this place of a view.
@@ -39,6 +43,8 @@ pub struct Gap {
 pub enum Place {
     /// Counted from 0.
     Lines(Range<usize>),
+    /// A JSONPath.
+    Path(String),
 }
 
 /// So many things of a kind. The kind is a plural, such as "passing tests".
@@ -61,21 +67,23 @@ impl View {
 
     /// The text that the model reads. `way_back` is given exactly when the view leaves something out.
     pub fn word(&self, way_back: Option<&str>) -> String {
+        let notice = way_back.map(|way_back| match self.trimmed.as_slice() {
+            [] => format!("[Original: {way_back}]"),
+            trimmed => format!("[Omitted {}. Original: {way_back}]", listed(trimmed)),
+        });
         let mut text = String::new();
         for part in &self.parts {
             match part {
-                Part::Text(part) => text.push_str(part),
+                Part::Text(part) | Part::Gapped(part) => text.push_str(part),
+                Part::Notice => text.extend(notice.iter().flat_map(|notice| [" ", notice])),
                 Part::Gap(gap) => write!(text, "{gap}").expect("writing to a string cannot fail"),
             }
         }
-        if let Some(way_back) = way_back {
+        if let Some(notice) = notice.filter(|_| !self.parts.iter().any(|part| matches!(part, Part::Notice))) {
             if !text.is_empty() && !text.ends_with('\n') {
                 text.push('\n');
             }
-            text += &match self.trimmed.as_slice() {
-                [] => format!("[Original: {way_back}]"),
-                trimmed => format!("[Omitted {}. Original: {way_back}]", listed(trimmed)),
-            };
+            text += &notice;
         }
         text
     }
@@ -107,6 +115,7 @@ impl fmt::Display for Place {
         match self {
             Self::Lines(lines) if lines.len() == 1 => write!(out, "line {}", lines.end),
             Self::Lines(lines) => write!(out, "lines {}-{}", lines.start + 1, lines.end),
+            Self::Path(path) => out.write_str(path),
         }
     }
 }

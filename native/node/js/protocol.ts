@@ -66,7 +66,7 @@ export type ContentType = "plain_text" | "build_log" | "log" | "search_results" 
 /**
  * A kind of compression.
  */
-export type Technique = "terminal_cleanup" | "build_log_reduction" | "stack_trace_folding" | "diagnostic_grouping" | "repeat_folding" | "log_sampling" | "search_path_sharing" | "long_line_cropping" | "layout_compaction" | "line_number_padding" | "git_compaction" | "lock_file_summary" | "diff_context_cropping" | "context_memory" | "json_cleanup";
+export type Technique = "terminal_cleanup" | "build_log_reduction" | "stack_trace_folding" | "diagnostic_grouping" | "repeat_folding" | "log_sampling" | "search_path_sharing" | "long_line_cropping" | "layout_compaction" | "line_number_padding" | "git_compaction" | "lock_file_summary" | "diff_context_cropping" | "context_memory" | "json_cleanup" | "toon" | "json_sharing" | "json_bulk_folding" | "json_record_reduction" | "json_truncation" | "tabular_compaction" | "tabular_row_reduction" | "html_extraction" | "schema_compression" | "schema_truncation";
 
 export type PostToolResult = { output: string, disposition: Disposition, content_type?: ContentType, applied_operations: Array<Technique>, recoverability: Recoverability, before_tokens: number, after_tokens: number, stash_keys: Array<string>, tokenizer_id: string, 
 /**
@@ -120,6 +120,60 @@ export type RetrieveResult = { hash: string, payload: string, };
  * The input and the result of `context_reset`.
  */
 export type Empty = Record<symbol, never>;
+
+/**
+ * The limits of `compress_response`.
+ */
+export type ResponseOptions = { 
+/**
+ * 4,096 characters unless set.
+ */
+truncate_strings_at?: number, 
+/**
+ * The items kept at the start of a long array: 32 unless set.
+ */
+truncate_arrays_at?: number, 
+/**
+ * The items kept at its end: 8 unless set.
+ */
+array_tail_preserve?: number, 
+/**
+ * 8 unless set.
+ */
+max_depth?: number, 
+/**
+ * `shell` unless set. With `none` nothing is stored, and only the limits that are set cut, for good.
+ */
+recovery?: Recovery, };
+
+export type SchemaOptions = { 
+/**
+ * Refuses any input but an array.
+ */
+batch?: boolean, 
+/**
+ * Whether long descriptions are truncated: true unless set.
+ */
+truncate?: boolean, 
+/**
+ * `shell` unless set. With `none` nothing is stored or truncated.
+ */
+recovery?: Recovery, };
+
+export type ToonOptions = { 
+/**
+ * Shorter JSON passes through: 500 unless set.
+ */
+min_toon_chars?: number, };
+
+/**
+ * The result of `compress_response`, `compress_schema` and `compress_toon`.
+ */
+export type Compressed = { 
+/**
+ * The input itself, unless the disposition is `applied`.
+ */
+output: string, disposition: Disposition, applied_operations: Array<Technique>, before_tokens: number, after_tokens: number, stash_keys: Array<string>, };
 
 /**
  * Each field is a key of the config file and, in capitals after `TOKENLESS_`, an environment variable.

@@ -4,7 +4,10 @@
 //! line-based compressors over one shared `Doc`.
 
 pub(crate) mod doc;
+pub(crate) mod json;
 pub(crate) mod numbering;
+mod sample;
+pub(crate) mod schema;
 pub(crate) mod terminal;
 mod text;
 
@@ -47,5 +50,6 @@ pub struct Input<'a> {
 }
 
 pub fn propose(input: &Input) -> Option<View> {
-    input.takes_text.then(|| text::compress(input)).flatten()
+    let structured = (input.content == Content::Output).then(|| json::compress(input));
+    structured.flatten().or_else(|| input.takes_text.then(|| text::compress(input)).flatten())
 }

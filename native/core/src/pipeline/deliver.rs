@@ -7,7 +7,7 @@ use tokenless_tokens::count;
 
 use crate::Engine;
 use crate::marker::Hash;
-use crate::protocol::{Disposition, Recovery};
+use crate::protocol::{ContentType, Disposition, Recovery};
 use crate::view::View;
 
 /// Where the host would show only a preview, a view of this size may save the agent a second call.
@@ -80,9 +80,9 @@ pub fn deliver(engine: &Engine, slot: &Slot, propose: impl Fn(bool) -> Option<Vi
 
 impl Slot<'_> {
     /// Words a view, and accepts it if it is smaller than what the host would show and the host will show all of it.
-    fn fit(&self, view: View) -> Option<Delivery> {
+    pub fn fit(&self, view: View) -> Option<Delivery> {
         let hash = (!view.is_lossless()).then(|| Hash::of(self.original));
-        let text = view.word(hash.as_ref().and_then(|hash| self.way_back(hash)).as_deref());
+        let text = view.word(hash.as_ref().and_then(|hash| self.way_back(hash, view.content_type)).as_deref());
         if self.max_chars.is_some_and(|max| text.len() > max && text.encode_utf16().count() > max) {
             return None;
         }
@@ -92,10 +92,12 @@ impl Slot<'_> {
         fits.then_some(Delivery { view, text, tokens, hash })
     }
 
-    fn way_back(&self, hash: &Hash) -> Option<String> {
+    fn way_back(&self, hash: &Hash, content_type: ContentType) -> Option<String> {
         let way_back = hash.way_back(self.recovery)?;
         Some(match self.recovery {
             _ if self.original.len() <= self.max_chars.unwrap_or(usize::MAX).min(LARGE_ORIGINAL) => way_back,
+            Recovery::Tool { .. } if content_type == ContentType::Json => format!("{way_back} with path"),
+            _ if content_type == ContentType::Json => format!("{way_back} with --path JSONPATH"),
             Recovery::Tool { .. } => format!("{way_back} with lines or grep"),
             _ => format!("{way_back} with --lines A-B or --grep REGEX"),
         })

@@ -34,10 +34,8 @@ pub enum CallKind {
     #[serde(rename = "compress-response")]
     Response,
     #[serde(rename = "compress-schema")]
-    #[allow(dead_code)]
     Schema,
     #[serde(rename = "compress-toon")]
-    #[allow(dead_code)]
     Toon,
 }
 

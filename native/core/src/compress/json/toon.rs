@@ -1,0 +1,75 @@
+//! Standard TOON, for `compress-toon` and `decompress-toon`.
+//!
+//! The library takes numbers through floats and merges duplicate keys, so neither direction trusts it: an encoding
+//! is used only if it decodes to the very same text, and a decoding only if it has rounded nothing.
+
+use std::sync::LazyLock;
+
+use bumpalo::Bump;
+use regex::Regex;
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+
+use super::compact::compact;
+use super::parse::{MAX_DEPTH, Parser};
+use super::tree::{Json, unescape};
+use crate::{Error, Result};
+
+/// The library holds some fifty bytes for each byte of a text.
+const MAX_BYTES: usize = 8 << 20;
+
+/// Gives nothing for JSON that TOON cannot hold exactly, or not in a tenth fewer tokens.
+pub fn encode(value: Json) -> Option<String> {
+    let json = (!value.reaches(MAX_BYTES)).then(|| compact(value))?;
+    let toon = toon_format::encode_default(&serde_json::from_str::<Value>(&json).ok()?).ok()?;
+    let back = super::beats_json(&toon, &json).then(|| decode(&toon))?.ok()?;
+    same(value, Parser::plain(&Bump::new(), &back).whole().ok()?).then_some(toon)
+}
+
+/// Gives indented JSON. JSON comes back as it is, since `compress-toon` lets some through.
+pub fn decode(text: &str) -> Result<String> {
+    if Parser::plain(&Bump::new(), text).whole().is_ok() {
+        return Ok(text.to_owned());
+    }
+    let invalid = |cause: String| Error::Invalid(format!("invalid TOON: {cause}"));
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if text.len() > MAX_BYTES {
+        return Err(Error::Invalid(format!("TOON of more than {} MiB is not read", MAX_BYTES >> 20)));
+    }
+    if text.lines().any(|line| line.bytes().take_while(|&byte| byte == b' ').count() > 4 * MAX_DEPTH) {
+        return Err(invalid(format!("nested more than {MAX_DEPTH} levels deep")));
+    }
+    let value: Value = toon_format::decode_default(&text).map_err(|error| invalid(error.to_string()))?;
+    let json = format!("{value:#}\n");
+    match first_rounded(&text, &json) {
+        Some(number) => {
+            Err(Error::Invalid(format!("the TOON number {number:.60} would lose digits; put it in quotes")))
+        }
+        None => Ok(json),
+    }
+}
+
+/// Equal but for the spelling of escapes.
+fn same(left: Json, right: Json) -> bool {
+    let same_text = |left, right| unescape(left).is_some_and(|text| Some(text) == unescape(right));
+    match (left, right) {
+        (Json::String(left), Json::String(right)) => same_text(left, right),
+        (Json::Array(left), Json::Array(right)) => {
+            left.len() == right.len() && left.iter().zip(right).all(|(&left, &right)| same(left, right))
+        }
+        (Json::Object(left), Json::Object(right)) => {
+            left.len() == right.len()
+                && left.iter().zip(right).all(|(left, right)| same_text(left.0, right.0) && same(left.1, right.1))
+        }
+        _ => left == right,
+    }
+}
+
+/// The first run of more digits than a float holds that is in the TOON and not in the JSON.
+fn first_rounded<'a>(toon: &'a str, json: &str) -> Option<&'a str> {
+    static LONG: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9][0-9.]{15,}").expect("the pattern is valid"));
+    let digits = |number: &str| number.replace('.', "").trim_matches('0').to_owned();
+    let kept: FxHashSet<String> = LONG.find_iter(json).map(|found| digits(found.as_str())).collect();
+    let is_lost = |number: &&str| Some(digits(number)).is_some_and(|it| it.len() > 15 && !kept.contains(&it));
+    LONG.find_iter(toon).map(|found| found.as_str()).find(is_lost)
+}
