@@ -13,13 +13,25 @@ export interface Verdict {
   setting?: string;
 }
 
+interface Row {
+  toolUses: { tool_use_id: string; tool: string; input: Record<string, unknown>; isError?: true }[];
+}
+
 export interface Engine {
   plugin: { root: string };
   env: { set(name: string, value: string): Promise<unknown> };
-  fs: { read(path: string): Promise<string> };
-  session: { id(): Promise<string>; usage(): Promise<{ context: { tokens?: number } }> };
+  fs: { read(path: string): Promise<string>; stat(path: string): Promise<{ mtimeMs: number }> };
+  store: { get(key: string): Promise<unknown>; set(key: string, value: unknown): Promise<unknown> };
+  session: {
+    id(): Promise<string>;
+    messages(): Promise<Row[]>;
+    /** The rows after one, or a refusal if the conversation no longer holds it. */
+    messages(args: { after: string }): Promise<Row[] | { deny: string }>;
+    usage(): Promise<{ context: { tokens?: number } }>;
+  };
   tool: {
     check(query: { tool: string; input: unknown }): Promise<Verdict>;
+    call(call: { tool: string }): Promise<unknown>;
     list(): Promise<{ name: string }[]>;
   };
   process: {
@@ -49,10 +61,13 @@ export interface Events {
   "session.compact": [InLoop, unknown];
   "session.append": [
     InLoop & { message: { content: ToolResultBlock[] } },
-    { message?: { content: ToolResultBlock[] } },
+    { uuid?: string; message?: { content: ToolResultBlock[] } },
   ];
   "turn.start": [InLoop, unknown];
-  "tool.call": [InLoop & { tool: string; tool_use_id: string; [argument: string]: unknown }, { result?: unknown }];
+  "tool.call": [
+    InLoop & { tool: string; tool_use_id: string; [argument: string]: unknown },
+    { result?: unknown; text?: string; isError?: true },
+  ];
   "tool.check": [{ tool_use_id?: string; input: { command?: unknown } }, Verdict];
   "classic.PreToolUse": [{ tool_use_id: string }, { deny?: string; ask?: string; updatedInput?: object }];
   "classic.PostToolBatch": [{ agent_id?: string }, unknown];

@@ -7,12 +7,14 @@
 import { ask, startChild } from "./channel.ts";
 import type { Engine, On, ToolResultBlock } from "./engine.ts";
 import { asksForLackOfRule, checkShellAccess, isUnopposed, type ShellAccess } from "./permissions.ts";
+import { noteShortenedRead, restoreRead, UNREAD_ERROR } from "./reads.ts";
 import { HANDLED_TOOLS, PREVIEW } from "./tools.ts";
 
 interface Call {
   tool: string;
   input: Record<string, unknown>;
   context: string;
+  startedAt: number;
   /** The tool's structured result. */
   record?: unknown;
   /** The command that runs in place of `input.command`. */
@@ -34,6 +36,8 @@ let isActive = false;
 let session: string | undefined;
 let shellAccess: Promise<ShellAccess> | undefined;
 let promptTokens = 0;
+/** The id of the main conversation's newest row that memory knows of. */
+let lastRow: string | undefined;
 
 export function register(on: On): void {
   on("session.start", async ($, event, next) => {
@@ -53,10 +57,11 @@ export function register(on: On): void {
     return next(event);
   });
 
-  // The user may have changed the rules, or the session, since the last prompt.
-  on("turn.start", (_$, event, next) => {
+  on("turn.start", async ($, event, next) => {
+    // The user may have changed the rules, or the session, since the last prompt.
     shellAccess = undefined;
     session = undefined;
+    if (event.agentId === undefined) await forgetIfRewound($);
     return next(event);
   });
 
@@ -81,15 +86,19 @@ export function register(on: On): void {
   });
 
   // Matching any other tool would switch off host features for it, such as background web fetches.
-  on("tool.call", { tool: HANDLED_TOOLS }, async (_$, event, next) => {
+  on("tool.call", { tool: HANDLED_TOOLS }, async ($, event, next) => {
     if (!isActive) return next(event);
     const { tool, tool_use_id: id, agentId: context = MAIN, ...input } = event;
-    const call: Call = { tool, input, context };
+    const call: Call = { tool, input, context, startedAt: Date.now() };
     calls.set(id, call);
     const [oldest] = calls.keys();
     if (oldest !== undefined && calls.size > MAX_OPEN_CALLS) calls.delete(oldest);
     if (tool === "Bash") shellUsers.add(context);
-    const outcome = await next(event);
+    let outcome = await next(event);
+    const seemsUnread = context === MAIN && outcome.isError && outcome.text?.includes(UNREAD_ERROR);
+    if (seemsUnread && typeof input.file_path === "string" && (await restoreRead($, input.file_path))) {
+      outcome = await next(event);
+    }
     call.record = outcome.result;
     return outcome;
   });
@@ -119,6 +128,7 @@ export function register(on: On): void {
       const stored = await next(isChanged ? { ...event, message: { ...event.message, content } } : event);
       // Another plugin may change the row after us.
       isDelivered = textOf(stored.message?.content ?? []) === textOf(content);
+      if (event.agentId === undefined) lastRow = stored.uuid;
       return stored;
     } finally {
       if (!isDelivered) await forget($, event.agentId ?? MAIN);
@@ -140,6 +150,13 @@ async function sessionId($: Engine): Promise<string> {
 /** Empties the memory of one context, or of the whole session. */
 async function forget($: Engine, context: string | undefined): Promise<void> {
   if (isActive) await ask($, "reset", { session_id: await sessionId($), context_id: context });
+}
+
+/** A rewind by an editor or the SDK raises no `session.load`, but it takes the newest rows away. */
+async function forgetIfRewound($: Engine): Promise<void> {
+  if (lastRow === undefined || Array.isArray(await $.session.messages({ after: lastRow }).catch(() => {}))) return;
+  lastRow = undefined;
+  await forget($, MAIN);
 }
 
 /** The host and the API can both clear old results without an event. A prompt that got shorter shows it. */
@@ -180,5 +197,6 @@ async function shrink($: Engine, block: ToolResultBlock): Promise<ToolResultBloc
     canRetrieve: mayRetrieve && (context === MAIN ? isListed : shellUsers.has(context)),
     batch: String(batches.get(context) ?? 0),
   });
+  if (content && call.tool === "Read") await noteShortenedRead($, id, call.startedAt);
   return content ? { ...block, content } : block;
 }

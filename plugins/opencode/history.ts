@@ -1,13 +1,22 @@
 // What each OpenCode session's model still holds. Undo and pruning raise no event that a plugin can
 // rely on, but the whole history passes by before each request, so memory is checked against that.
 
+interface Part {
+  callID?: string;
+  tool?: string;
+  text?: string;
+  state?: {
+    input?: unknown;
+    output?: string;
+    error?: string;
+    metadata?: { truncated?: boolean };
+    time?: { compacted?: number };
+  };
+}
+
 export interface Message {
   info: { sessionID: string; role: string; agent?: string; tools?: Record<string, boolean> };
-  parts: {
-    callID?: string;
-    text?: string;
-    state?: { output?: string; metadata?: { truncated?: boolean }; time?: { compacted?: number } };
-  }[];
+  parts: Part[];
 }
 
 export class History {

@@ -74,6 +74,21 @@ class Adapter {
       }
     }
     if (!history.advance(messages)) await this.#bridge.reset({ session_id: session });
+
+    // A tool's error reaches no other hook. It is too late to change it, but a failed edit matters to memory.
+    for (const { tool, callID, state } of messages.at(-1)?.parts ?? []) {
+      if (tool === undefined || state?.error === undefined) continue;
+      await this.#bridge.postTool(
+        { session_id: session, tool_use_id: callID },
+        {
+          tool_name: tool,
+          arguments: state.input,
+          content: state.error,
+          status: "error",
+          capabilities: { replace_output: false, recovery: { kind: "none" }, tracks_context: true },
+        },
+      );
+    }
   }
 
   async afterTool(call: Call, output: Output): Promise<void> {
