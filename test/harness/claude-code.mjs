@@ -1,9 +1,11 @@
 // Drives the real Claude Code against the mock model.
 
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
 import { call } from "./model.mjs";
 import { pinnedBin } from "./pins.mjs";
 import { Sandbox } from "./sandbox.mjs";
@@ -65,22 +67,61 @@ export class ClaudeCode {
       stdio: ["pipe", "pipe", "inherit"],
     });
     const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+    const send = async (message, replyType) => {
+      child.stdin.write(`${JSON.stringify(message)}\n`);
+      for (;;) {
+        const { value, done } = await lines.next();
+        assert.ok(!done, "Claude Code exited in the middle of a turn");
+        const event = JSON.parse(value);
+        if (event.type === replyType) return event;
+      }
+    };
     return {
       pid: child.pid,
       say: async (content, ...steps) => {
         this.model.script(...steps);
-        child.stdin.write(`${JSON.stringify({ type: "user", message: { role: "user", content } })}\n`);
-        for (;;) {
-          const { value, done } = await lines.next();
-          assert.ok(!done, "Claude Code exited in the middle of a turn");
-          const event = JSON.parse(value);
-          if (event.type === "result") return event;
-        }
+        const prompt = randomUUID();
+        return {
+          prompt,
+          ...(await send({ type: "user", uuid: prompt, message: { role: "user", content } }, "result")),
+        };
       },
+      /** A request of the SDK's, such as an editor sends. */
+      control: (request) => send({ type: "control_request", request_id: randomUUID(), request }, "control_response"),
       end: async () => {
         child.stdin.end();
         await once(child, "exit");
       },
     };
+  }
+
+  /** The interactive program in a terminal: `press(...keys)` in tmux's names, and `waitFor(pattern)` on its screen. */
+  async terminal() {
+    const { box } = this;
+    box.write(join(box.home, ".claude.json"), {
+      hasCompletedOnboarding: true,
+      customApiKeyResponses: { approved: ["dummy"], rejected: [] },
+      projects: { [box.project]: { hasTrustDialogAccepted: true } },
+    });
+    const socket = ["-S", join(box.root, "tmux")];
+    const tmux = (...args) => box.ok("tmux", [...socket, ...args]);
+    await tmux("new-session", "-d", "-x", "120", "-y", "60", "claude", ...this.mode);
+    box.beforeRemoval(() => box.run("tmux", [...socket, "kill-server"]));
+    const waitFor = async (pattern) => {
+      let screen = "";
+      for (let tries = 0; tries < 600 && !pattern.test(screen); tries++) {
+        await setTimeout(100);
+        screen = await tmux("capture-pane", "-p");
+      }
+      assert.match(screen, pattern);
+    };
+    const press = (...keys) => tmux("send-keys", ...keys);
+    const type = async (text) => {
+      await press("C-u", text);
+      await waitFor(new RegExp(`❯.${text}`));
+      await press("Enter");
+    };
+    await waitFor(/❯/);
+    return { press, type, waitFor };
   }
 }

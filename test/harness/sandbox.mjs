@@ -36,16 +36,21 @@ export class Sandbox {
     const folders = [...path, join(this.prefix, "bin"), dirname(process.execPath), "/usr/bin", "/bin"];
     this.env = { HOME: this.home, TMPDIR: temp, PATH: folders.join(delimiter), LANG: "C.UTF-8", ...env };
     t.after(async () => {
-      for (const cleanup of this.#cleanups) await cleanup();
+      for (const cleanup of [...this.#cleanups]) await cleanup();
       if (process.env.TOKENLESS_TEST_KEEP) console.error(`kept ${this.root}`);
       else rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
     });
   }
 
+  /** Has something stopped when the test ends, ahead of whatever was started before it. */
+  beforeRemoval(cleanup) {
+    this.#cleanups.unshift(cleanup);
+  }
+
   /** Starts a mock model that stops with the test. */
   async model() {
     const model = await MockModel.start();
-    this.#cleanups.push(() => model.close());
+    this.beforeRemoval(() => model.close());
     return model;
   }
 
@@ -58,6 +63,13 @@ export class Sandbox {
     return file;
   }
 
+  /** Puts a shell script first on PATH. */
+  addCommand(name, script) {
+    const file = this.write(join(this.root, "commands", name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+    this.env.PATH = dirname(file) + delimiter + this.env.PATH;
+    return file;
+  }
+
   read(path) {
     return readFileSync(resolve(this.project, path), "utf8");
   }
@@ -67,7 +79,7 @@ export class Sandbox {
     const child = spawn(command, args, { cwd: this.project, env: { ...this.env, ...env }, ...options });
     // A program may exit without reading its input.
     child.stdin?.on("error", () => {});
-    this.#cleanups.unshift(async () => {
+    this.beforeRemoval(async () => {
       if (child.kill("SIGKILL")) await once(child, "exit");
     });
     return child;

@@ -56,6 +56,15 @@ export function assertWholeRun(text, { passing = 120 } = {}) {
   assert.match(text, /test result: /);
 }
 
+/** Asserts that a reading of `sourceFile()` shows every line, or that context memory folded it. */
+export function assertReading(model, expected) {
+  const seen = Object.keys(expected).map((id) => {
+    const lines = model.result(id).match(/pub const LIMIT_\w+:/g)?.length ?? 0;
+    return [id, lines === 240 ? "whole" : lines > 0 && lines < 40 ? "folded" : model.result(id)];
+  });
+  assert.deepEqual(Object.fromEntries(seen), expected);
+}
+
 /** Output in the form of a passing `cargo test`, for tests that run no host. */
 export const passingRun = (passing = 120) =>
   [
@@ -63,6 +72,16 @@ export const passingRun = (passing = 120) =>
     ...Array.from({ length: passing }, (_, i) => `test passes_for_input_number_${i} ... ok`),
     `\ntest result: ok. ${passing} passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.01s\n`,
   ].join("\n");
+
+/** Claude Code's command-hook event for a `cargo test` that printed `stdout`. */
+export const passingEvent = (stdout = passingRun(), more = {}) => ({
+  hook_event_name: "PostToolUse",
+  session_id: "s",
+  tool_name: "Bash",
+  tool_input: { command: "cargo test" },
+  tool_response: { stdout, stderr: "", interrupted: false, isImage: false },
+  ...more,
+});
 
 /** The records that the MCP tool `rows` returns, as indented JSON. */
 export const mcpRows = (count) =>

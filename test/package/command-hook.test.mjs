@@ -5,17 +5,15 @@ import { cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Sandbox } from "../harness/sandbox.mjs";
-import { assertCompressedRun, assertWholeRun, hashIn, passingRun } from "../harness/workload.mjs";
+import {
+  assertCompressedRun,
+  assertWholeRun,
+  passingEvent as event,
+  hashIn,
+  passingRun,
+} from "../harness/workload.mjs";
 
 const HOOK = "claude-code/hook.cjs";
-const event = (stdout = passingRun(), more = {}) => ({
-  hook_event_name: "PostToolUse",
-  session_id: "s",
-  tool_name: "Bash",
-  tool_input: { command: "cargo test" },
-  tool_response: { stdout, stderr: "", interrupted: false, isImage: false },
-  ...more,
-});
 const shown = (reply) => reply?.hookSpecificOutput.updatedToolOutput.stdout;
 
 async function installed(t, options) {
@@ -102,8 +100,7 @@ test("another program called `tokenless` is neither relied on nor approved", asy
     tool_input: { command: `tokenless retrieve ${"a".repeat(24)}` },
   });
   assert.equal((await box.hook(HOOK, ask)).hookSpecificOutput.permissionDecision, "allow");
-  box.write("bin/tokenless", "#!/bin/sh\n", { mode: 0o755 });
-  box.env.PATH = `${join(box.project, "bin")}:${box.env.PATH}`;
+  box.addCommand("tokenless", "true");
   assert.equal(await box.hook(HOOK, ask), undefined);
   assertWholeRun(shown(await box.hook(HOOK, event())) ?? passingRun());
 });

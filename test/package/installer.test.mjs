@@ -5,15 +5,9 @@ import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Sandbox } from "../harness/sandbox.mjs";
-import { passingRun } from "../harness/workload.mjs";
+import { passingEvent } from "../harness/workload.mjs";
 
 const loaderOf = (box) => join(box.home, ".config/opencode/plugins/tokenless.js");
-
-/** Puts a program on PATH that only prints a version. */
-function addCommand(box, name, version) {
-  box.write(`bin/${name}`, `#!/bin/sh\necho ${version}\n`, { mode: 0o755 });
-  box.env.PATH = `${join(box.project, "bin")}:${box.env.PATH}`;
-}
 
 test("install is idempotent, and uninstall removes what it added", async (t) => {
   const box = new Sandbox(t);
@@ -39,7 +33,7 @@ test("a dry run names the changes and makes none", async (t) => {
 
 test("with no host named it asks on a terminal, and says what to run without one", async (t) => {
   const box = new Sandbox(t);
-  addCommand(box, "opencode", "1.19.5");
+  box.addCommand("opencode", "echo 1.19.5");
   const { status, stderr } = await box.run("tokenless", ["install"]);
   assert.equal(status, 1);
   assert.match(stderr, /fix: tokenless install .*opencode/);
@@ -72,10 +66,10 @@ test("bad usage exits 2 and names the cause", async (t) => {
 
 test("a host that is too old, or whose config cannot be parsed, is refused, and the next is still enabled", async (t) => {
   const box = new Sandbox(t);
-  addCommand(box, "claude", "2.1.99");
+  box.addCommand("claude", "echo 2.1.99");
   assert.match((await box.run("tokenless", ["install", "claude-code"])).stderr, /2\.1\.99 is too old/);
 
-  addCommand(box, "claude", "2.1.358");
+  box.addCommand("claude", "echo 2.1.358");
   const broken = '{\n  "model": "opus"\n  "env": {}\n}\n';
   const settings = box.write(join(box.home, ".claude/settings.json"), broken);
   const { status, stderr } = await box.run("tokenless", ["install", "claude-code", "opencode"]);
@@ -139,9 +133,7 @@ test("--purge removes the adapters and the stores, and nothing else in the data 
   const notes = box.write("data/notes.txt", "mine");
   box.write(join(box.home, ".tokenless/config.json"), { data_dir: join(box.project, "data") });
   await box.tokenless("install", "opencode");
-  const response = { stdout: passingRun() };
-  const event = { hook_event_name: "PostToolUse", tool_name: "Bash", tool_input: { command: "cargo test" } };
-  await box.hook("claude-code/hook.cjs", { ...event, tool_response: response });
+  await box.hook("claude-code/hook.cjs", passingEvent());
   assert.ok(existsSync(join(notes, "../stash.db")));
 
   await box.tokenless("uninstall", "--purge");
@@ -156,8 +148,7 @@ test("the installer and the hooks need no program but Node", async (t) => {
   box.env.PATH = `${join(box.root, "only-node")}:${join(box.prefix, "bin")}`;
   await box.tokenless("install", "opencode");
   await box.tokenless("doctor");
-  const event = { hook_event_name: "PostToolUse", tool_name: "Bash", tool_input: { command: "cargo test" } };
-  assert.ok(await box.hook("claude-code/hook.cjs", { ...event, tool_response: { stdout: passingRun() } }));
+  assert.ok(await box.hook("claude-code/hook.cjs", passingEvent()));
   await box.tokenless("uninstall");
   assert.ok(!existsSync(loaderOf(box)));
 });
