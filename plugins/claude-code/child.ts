@@ -2,8 +2,16 @@
 // line. It ends when the host closes its input.
 
 import { createInterface } from "node:readline";
+import type { Settings } from "../../native/node/js/protocol.ts";
 import { Bridge, failOpen, type Place } from "../shared/bridge.ts";
 import { HOST_ID, shrink } from "./results.ts";
+
+interface Description {
+  place: Place;
+  name: string;
+  description: string;
+  canRetrieve: boolean;
+}
 
 const methods = {
   shrink,
@@ -16,8 +24,8 @@ const methods = {
     return !input.dangerouslyDisableSandbox && bridge.isPlainRetrieval(input.command);
   },
 
-  rewrites(bridge: Bridge, _: object): boolean {
-    return bridge.rewrites();
+  settings(bridge: Bridge, _: object): Settings {
+    return bridge.runtime.client.settings();
   },
 
   async rewrite(bridge: Bridge, { place, input }: { place: Place; input: Record<string, unknown> }) {
@@ -31,9 +39,9 @@ const methods = {
     return typeof command === "string" ? command : undefined;
   },
 
-  async describe(bridge: Bridge, tool: { name: string; description: string }): Promise<string | undefined> {
-    // The host keeps one description for all agents, some of which cannot retrieve.
-    const tools = await bridge.beforeModel({}, [{ ...tool, input_schema: { type: "object" } }], { kind: "none" });
+  async describe(bridge: Bridge, { place, canRetrieve, ...tool }: Description): Promise<string | undefined> {
+    const recovery = canRetrieve ? bridge.shellRecovery() : { kind: "none" as const };
+    const tools = await bridge.beforeModel(place, [{ ...tool, input_schema: { type: "object" } }], recovery);
     return tools?.[0]?.description;
   },
 };

@@ -48,7 +48,7 @@ function* childProblems(machine: Machine): Generator<Problem> {
   const linked = readLink(machine.pluginDir)?.node;
   const node = linked && existsSync(linked) ? linked : "node";
   const { stdout, error, status, signal } = spawnSync(node, [join(machine.pluginDir, "child.cjs")], {
-    input: '{"method":"rewrites"}\n',
+    input: '{"method":"settings"}\n',
     encoding: "utf8",
     timeout: TIMEOUT_MS,
     killSignal: "SIGKILL",

@@ -33,6 +33,7 @@ const batches = new Map<string, number>();
 const shellUsers = new Set<string>();
 /** False while the command hook is in charge. */
 let isActive = false;
+let truncatesDescriptions = false;
 let session: string | undefined;
 let shellAccess: Promise<ShellAccess> | undefined;
 let promptTokens = 0;
@@ -44,7 +45,9 @@ export function register(on: On): void {
     await startChild($);
     await $.env.set("TOKENLESS_MODULE", "1");
     isActive = true;
-    if (await ask($, "rewrites", {})) {
+    const settings = await ask($, "settings", {});
+    truncatesDescriptions = settings?.schema_truncation_enabled === true;
+    if (settings?.rtk_enabled) {
       // The user's own hooks run first, and so judge the command that was asked for.
       on("classic.PreToolUse", { tool: "Bash" }, async ($, event, next) => {
         const outcome = await next(event);
@@ -112,8 +115,13 @@ export function register(on: On): void {
 
   on("tool.describe", async ($, event, next) => {
     const described = await next(event);
-    const tool = { name: event.tool, description: described.description };
-    const description = isActive ? await ask($, "describe", tool) : undefined;
+    if (!isActive) return described;
+    const description = await ask($, "describe", {
+      place: { session_id: await sessionId($) },
+      name: event.tool,
+      description: described.description,
+      canRetrieve: truncatesDescriptions && (await canRetrieve($, MAIN)),
+    });
     return description ? { ...described, description } : described;
   });
 
@@ -177,14 +185,20 @@ async function rewrite($: Engine, id: string, { input, context }: Call): Promise
   return command && (await isUnopposed($, { ...input, command })) ? command : undefined;
 }
 
+/** Whether an agent could run `tokenless retrieve` without a prompt. */
+async function canRetrieve($: Engine, context: string): Promise<boolean> {
+  shellAccess ??= checkShellAccess($);
+  const { isListed, mayRetrieve } = await shellAccess;
+  return mayRetrieve && (context === MAIN ? isListed : shellUsers.has(context));
+}
+
 async function shrink($: Engine, block: ToolResultBlock): Promise<ToolResultBlock> {
   const { tool_use_id: id, content: shown } = block;
   const call = calls.get(id);
   calls.delete(id);
   if (!call || shown === undefined) return block;
   const { context } = call;
-  shellAccess ??= checkShellAccess($);
-  const [{ isListed, mayRetrieve }] = await Promise.all([shellAccess, context === MAIN && forgetIfCleared($)]);
+  if (context === MAIN) await forgetIfCleared($);
   const content = await ask($, "shrink", {
     place: { session_id: await sessionId($), context_id: context, tool_use_id: id },
     tool: call.tool,
@@ -194,7 +208,7 @@ async function shrink($: Engine, block: ToolResultBlock): Promise<ToolResultBloc
     record: typeof shown === "string" && PREVIEW.test(shown) ? call.record : undefined,
     isError: block.is_error === true,
     isRewritten: call.rewritten !== undefined,
-    canRetrieve: mayRetrieve && (context === MAIN ? isListed : shellUsers.has(context)),
+    canRetrieve: await canRetrieve($, context),
     batch: String(batches.get(context) ?? 0),
   });
   if (content && call.tool === "Read") await noteShortenedRead($, id, call.startedAt);

@@ -118,10 +118,10 @@ class Adapter {
       return;
     }
     const { description, jsonSchema } = definition;
-    // The hook names no session, so a marker in a description could not be scoped to one.
     const tool = { name, description, parameters: jsonSchema ?? { type: "object" } };
-    const [smaller] = (await this.#bridge.beforeModel({}, [tool], { kind: "none" })) ?? [];
+    const [smaller] = (await this.#bridge.beforeModel({}, [tool], RetrieveTool.recovery)) ?? [];
     if (!smaller) return;
+    this.#retrieveTool.noteShownToAll(JSON.stringify(smaller));
     definition.description = smaller.description;
     if (jsonSchema) definition.jsonSchema = smaller.parameters;
   }

@@ -122,18 +122,13 @@ export class Bridge {
     return replaced.some((block, index) => block !== blocks[index]) ? replaced : undefined;
   }
 
-  /** Whether the user has opted in to rewriting, for hosts where preparing a rewrite costs time. */
-  rewrites(): boolean {
-    return this.runtime.client.settings().rtk_enabled;
-  }
-
   /** The core's rewrite of a call, if it has one. */
   async preTool(place: Place, input: PreToolInput): Promise<PreToolResult | undefined> {
     const result = await settle(this.runtime.client.preTool(this.attribute(place), input));
     return result?.action === "passthrough" ? undefined : result;
   }
 
-  /** Smaller definitions of the same tools, in the same order and shape. */
+  /** Smaller definitions of the same tools, in the same order and shape. A retrieve tool may follow them. */
   async beforeModel<Tool>(place: Place, tools: Tool[], recovery: Recovery): Promise<Tool[] | undefined> {
     const input = { tools, visible_context: [], capabilities: { replace_tools: true, recovery } };
     const result = await settle(this.runtime.client.beforeModel(this.attribute(place), input));

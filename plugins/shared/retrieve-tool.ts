@@ -17,12 +17,13 @@ export interface RetrieveArguments {
 export class RetrieveTool {
   static readonly toolName = "tokenless_retrieve";
   static readonly recovery: Recovery = { kind: "tool", name: RetrieveTool.toolName };
-  static readonly description = "Get the original of a shortened tool result, or a part of it.";
+  // Every request carries this definition, so it is as short as it can be.
+  static readonly description = "Get the original behind a <<tokenless:HASH>> marker";
   static readonly parameters = {
     type: "object",
     properties: {
-      hash: { type: "string", description: "From the <<tokenless:HASH>> marker" },
-      lines: { type: "string", description: "Range, as 10-40" },
+      hash: { type: "string" },
+      lines: { type: "string", description: "A-B" },
       grep: { type: "string", description: "Regex" },
       path: { type: "string", description: "JSONPath" },
     },
@@ -32,6 +33,7 @@ export class RetrieveTool {
   readonly #bridge: Bridge;
   readonly #maxChars: number;
   readonly #shown = new Map<string, Set<string>>();
+  readonly #shownToAll = new Set<string>();
 
   /** @param maxChars the longest result that the host shows whole; longer originals are paged */
   constructor(bridge: Bridge, maxChars: number) {
@@ -50,12 +52,17 @@ export class RetrieveTool {
     if (oldest !== undefined && this.#shown.size > MAX_CONVERSATIONS) this.#shown.delete(oldest);
   }
 
+  /** Records the markers in tool definitions, which every conversation sees. */
+  noteShownToAll(text: string): void {
+    for (const marker of this.#bridge.runtime.addon.markersIn(text)) this.#shownToAll.add(marker);
+  }
+
   /** The text for the model: the original, or the reason why it cannot be had. */
   async run(conversation: string, place: Place, args: RetrieveArguments): Promise<{ text: string; isError: boolean }> {
     try {
       const { payload } = await this.#bridge.runtime.client.retrieve(this.#bridge.attribute(place), {
         hash_or_marker: String(args.hash ?? ""),
-        visible_markers: [...(this.#shown.get(conversation) ?? [])],
+        visible_markers: [...this.#shownToAll, ...(this.#shown.get(conversation) ?? [])],
         // Models fill the selectors that they do not want with empty strings.
         ...(args.lines && { lines: args.lines }),
         ...(args.grep && { grep: args.grep }),
