@@ -57,8 +57,11 @@ pub struct Amount {
 impl View {
     /// A view that changes only the layout.
     pub fn of_text(content_type: ContentType, technique: Technique, text: String) -> Self {
-        let parts = vec![Part::Text(text)];
-        Self { content_type, techniques: vec![technique], parts, trimmed: Vec::new(), shown: Vec::new() }
+        Self::of_parts(content_type, vec![technique], vec![Part::Text(text)])
+    }
+
+    pub fn of_parts(content_type: ContentType, techniques: Vec<Technique>, parts: Vec<Part>) -> Self {
+        Self { content_type, techniques, parts, trimmed: Vec::new(), shown: Vec::new() }
     }
 
     pub fn is_lossless(&self) -> bool {

@@ -17,6 +17,8 @@ export interface Engine {
   health(): string;
   run(request: string, content?: string): Answer;
   spawn(request: string, content?: string): Promise<Answer>;
+  /** An operation on a text by itself. */
+  convert(request: string, text: string): Promise<Answer>;
 }
 
 export interface Addon {

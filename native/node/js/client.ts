@@ -20,6 +20,9 @@ export interface Health {
   last_results: Record<string, number>;
 }
 
+/** Options, and whose call it is in the statistics. */
+export type Attributed<Given> = Given & { attribution?: protocol.Attribution };
+
 interface Operations {
   post_tool: [protocol.PostToolInput, protocol.PostToolResult];
   pre_tool: [protocol.PreToolInput, protocol.PreToolResult];
@@ -121,6 +124,26 @@ export class Client {
     await this.#operate("context_reset", attribution, {});
   }
 
+  /** Makes JSON smaller. The output is valid JSON of the same top-level shape. */
+  compressResponse(json: string, options?: Attributed<protocol.ResponseOptions>): Promise<protocol.Compressed> {
+    return this.#convert("compress_response", json, options);
+  }
+
+  /** Makes one tool definition, an array of them or those of a request smaller. */
+  compressSchema(json: string, options?: Attributed<protocol.SchemaOptions>): Promise<protocol.Compressed> {
+    return this.#convert("compress_schema", json, options);
+  }
+
+  /** Turns JSON into TOON, where that is exact and smaller. */
+  compressToon(json: string, options?: Attributed<protocol.ToonOptions>): Promise<protocol.Compressed> {
+    return this.#convert("compress_toon", json, options);
+  }
+
+  /** Turns TOON into JSON. JSON comes back as it is. */
+  async decompressToon(toon: string): Promise<string> {
+    return (await this.#convert("decompress_toon", toon)).output;
+  }
+
   /** Answers a whole Protocol v2 request. */
   async request<Name extends protocol.Operation>(request: Request<Name>): Promise<Reply<Name>> {
     // These two are small, but may start a program or read a large original.
@@ -134,6 +157,18 @@ export class Client {
     input: Operations[Name][0],
   ): Promise<Operations[Name][1]> {
     return (await this.request({ protocol_version: 2, operation, attribution, input })).result;
+  }
+
+  async #convert(operation: string, text: string, given: Attributed<object> = {}): Promise<protocol.Compressed> {
+    try {
+      if (typeof text !== "string") throw new Error("expected the text as a string");
+      if (!text.isWellFormed()) throw new Error("the text has a lone surrogate, which must be written as an escape");
+      const { attribution = { agent_id: "api" }, ...options } = given;
+      const answer = await this.#engine.convert(JSON.stringify({ attribution, call: { [operation]: options } }), text);
+      return { ...JSON.parse(answer.json), output: answer.output };
+    } catch (error) {
+      throw new TokenlessError(error);
+    }
   }
 
   async #send(request: unknown, content?: string, slow = false): Promise<Answer> {

@@ -3,7 +3,7 @@
 import { loadAddon } from "./addon.js";
 import { Client, type Options } from "./client.js";
 
-export { type Options, type Reply, type Request, TokenlessError } from "./client.js";
+export { type Attributed, type Options, type Reply, type Request, TokenlessError } from "./client.js";
 export type * from "./protocol.js";
 
 const addon = loadAddon(__dirname);

@@ -3,6 +3,8 @@
 //! Requests and replies cross as JSON. A tool result's text crosses beside its request, which saves escaping it both
 //! ways. Every entry catches panics, and an error's message starts with its code and a colon.
 
+mod direct;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -95,6 +97,12 @@ impl Engine {
     #[napi]
     pub fn spawn(&self, request: String, content: Option<String>) -> AsyncTask<Job> {
         AsyncTask::new(Job { engine: self.0.clone(), request, content })
+    }
+
+    /// One of the operations on a text by itself, on a worker thread.
+    #[napi]
+    pub fn convert(&self, request: String, text: String) -> AsyncTask<direct::Job> {
+        AsyncTask::new(direct::Job { engine: self.0.clone(), request, text })
     }
 }
 

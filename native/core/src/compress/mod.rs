@@ -4,10 +4,12 @@
 //! line-based compressors over one shared `Doc`.
 
 pub(crate) mod doc;
+mod html;
 pub(crate) mod json;
 pub(crate) mod numbering;
 mod sample;
 pub(crate) mod schema;
+mod table;
 pub(crate) mod terminal;
 mod text;
 
@@ -50,6 +52,11 @@ pub struct Input<'a> {
 }
 
 pub fn propose(input: &Input) -> Option<View> {
-    let structured = (input.content == Content::Output).then(|| json::compress(input));
-    structured.flatten().or_else(|| input.takes_text.then(|| text::compress(input)).flatten())
+    let structured = (input.content == Content::Output).then(|| structured(input)).flatten();
+    structured.or_else(|| input.takes_text.then(|| text::compress(input)).flatten())
+}
+
+fn structured(input: &Input) -> Option<View> {
+    let as_text = || html::compress(input).or_else(|| table::compress(input));
+    json::compress(input).or_else(|| input.takes_text.then(as_text).flatten())
 }

@@ -1,8 +1,10 @@
 //! Recognises machine bulk by its shape: encoded data, and families of links that follow from one another.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use rustc_hash::FxHashMap;
 
-use super::tree::{Json, Member, is_url};
+use super::tree::{Json, Member, is_identifier, is_url};
 
 /// Encoded data is bulk from this length on in a list's records. Elsewhere it may be a paging token or a credential,
 /// which the next call needs, so it must be longer than those are.
@@ -51,6 +53,21 @@ fn is_base64(written: &str) -> bool {
     }
     let length = written.len();
     upper * 5 >= length && lower * 8 >= length && digits * 50 >= length && lines * 32 <= length
+}
+
+/// The key of the sibling whose value a short base64 string spells again, as global ids do. A field called `id` is
+/// the one that the next call will ask for, whatever it spells.
+pub fn encoded_sibling<'a>((key, value): Member, siblings: &[Member<'a>]) -> Option<&'a str> {
+    let Json::String(written) = value else { return None };
+    if key.eq_ignore_ascii_case("id") || !(16..MIN_ENCODED_IN_LIST).contains(&written.len()) {
+        return None;
+    }
+    let decoded = String::from_utf8(STANDARD.decode(written).ok()?).ok()?;
+    let is_spelled = |sibling: &&Member| match sibling.1 {
+        Json::String(text) | Json::Literal(text) => text.len() >= 5 && decoded.ends_with(text),
+        _ => false,
+    };
+    siblings.iter().take(MAX_LINKS).find(is_spelled).map(|sibling| sibling.0).filter(|key| is_identifier(key))
 }
 
 /// How often each key holds a sibling's URL with the same words added, as in `"labels_url": url + "/labels"`.

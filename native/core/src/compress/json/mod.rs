@@ -122,7 +122,7 @@ fn write<'a>(arena: &'a Bump, pieces: &'a [Piece<'a>], cuts: Option<Cuts>, takes
         _ => vec![Part::Gapped(text)],
     };
     techniques.extend(omissions);
-    View { parts, techniques, ..View::of_text(ContentType::Json, Technique::JsonCleanup, String::new()) }
+    View::of_parts(ContentType::Json, techniques, parts)
 }
 
 /// Models read JSON best, so another form must save a tenth of the tokens.

@@ -19,7 +19,10 @@ const MIN_PREFIX_GAIN: usize = 40;
 
 /// A prefix is at most this long, and ends at one of the first so many slashes.
 const MAX_PREFIX: usize = 200;
-const MAX_SEGMENTS: usize = 10;
+const MAX_SEGMENTS: usize = 12;
+
+/// Agents copy paths into commands, so only a prefix as long as one with a digest in it is worth their while.
+const MIN_PATH_PREFIX: usize = 64;
 
 pub struct Names<'a> {
     arena: &'a Bump,
@@ -120,7 +123,7 @@ impl<'a> Names<'a> {
         for prefix in candidates {
             let (times, tokens) = (uses[prefix], count(prefix));
             if times * tokens >= times * NAME_TOKENS + tokens + MIN_PREFIX_GAIN {
-                named.insert(prefix, self.define("url", Json::String(prefix)));
+                named.insert(prefix, self.define(if is_url(prefix) { "url" } else { "dir" }, Json::String(prefix)));
                 prefixes(prefix).for_each(|shorter| *uses.entry(shorter).or_default() -= times);
             }
         }
@@ -139,15 +142,20 @@ fn constants(template: Json) -> Vec<Json> {
     if is_constant(template) { vec![template] } else { template.children().flat_map(constants).collect() }
 }
 
-/// The places at which a URL may be cut, shortest first. The whole URL is one of them.
-fn prefixes(url: &str) -> impl Iterator<Item = &str> {
-    let slashes = url.match_indices('/').skip(2).map(|(at, _)| at).take(MAX_SEGMENTS);
-    slashes.chain([url.len()]).take_while(|&end| end <= MAX_PREFIX).map(|end| &url[..end])
+/// The places at which a URL or an absolute path may be cut, shortest first. The whole of it is one of them.
+fn prefixes(text: &str) -> impl Iterator<Item = &str> {
+    let shortest = match text {
+        _ if is_url(text) => "https://a".len(),
+        _ if text.starts_with('/') && !text.contains([' ', '\\']) => MIN_PATH_PREFIX,
+        _ => usize::MAX,
+    };
+    let slashes = text.match_indices('/').map(|(at, _)| at).take(if shortest > text.len() { 0 } else { MAX_SEGMENTS });
+    slashes.chain([text.len()]).filter(move |end| (shortest..=MAX_PREFIX).contains(end)).map(|end| &text[..end])
 }
 
 fn count_prefixes<'a>(value: Json<'a>, uses: &mut FxHashMap<&'a str, usize>) {
     match value {
-        Json::String(url) if is_url(url) => prefixes(url).for_each(|prefix| *uses.entry(prefix).or_default() += 1),
+        Json::String(url) => prefixes(url).for_each(|prefix| *uses.entry(prefix).or_default() += 1),
         _ => value.children().for_each(|child| count_prefixes(child, uses)),
     }
 }
@@ -156,7 +164,7 @@ fn count_prefixes<'a>(value: Json<'a>, uses: &mut FxHashMap<&'a str, usize>) {
 fn shorten<'a>(arena: &'a Bump, named: &FxHashMap<&str, &str>, value: Json<'a>) -> Json<'a> {
     match value {
         _ if named.is_empty() => value,
-        Json::String(url) if is_url(url) => {
+        Json::String(url) => {
             let longest = prefixes(url).filter_map(|prefix| Some((named.get(prefix)?, &url[prefix.len()..]))).last();
             let Some((name, rest)) = longest else { return value };
             let needs_quotes = rest.contains([',', '{', '}', '[', ']']) || rest.ends_with(char::is_whitespace);

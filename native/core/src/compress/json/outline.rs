@@ -80,7 +80,8 @@ impl Outline {
         if let Some(template) = template {
             self.shares = true;
             self.line(indent + 1, |out| {
-                out.push_str("same in all (* varies): ");
+                let is_sample = value.children().any(|item| matches!(item, Json::Gap(_)));
+                out.push_str(if is_sample { "same in all shown (* varies): " } else { "same in all (* varies): " });
                 inline(out, template);
             });
         }
@@ -150,7 +151,8 @@ impl<'a> Table<'a> {
         let own = columns(rows)?;
         let mut spare = room.checked_sub(own.len())?;
         let filled: usize = own.iter().map(|column| column.cells.len()).sum();
-        if filled * 100 < own.len() * rows.len() * (100 - MAX_BLANK_PERCENT) {
+        let blank_percent = if rows.len() < MIN_LIST.0 { 0 } else { MAX_BLANK_PERCENT };
+        if filled * 100 < own.len() * rows.len() * (100 - blank_percent) {
             return None;
         }
         let mut columns = Vec::new();
@@ -205,7 +207,9 @@ fn inline(out: &mut String, value: Json) {
         Json::String(text) => out.extend(["\"", text, "\""]),
         Json::Array(items) => list(out, ['[', ']'], items, |out, &item| inline(out, item)),
         Json::Object(members) => list(out, ['{', '}'], members, |out, &(key, value)| {
-            out.extend([&quoted_key(key), ":"]);
+            // Only in a table's heading could a dot be taken for nesting.
+            let is_plain = is_identifier(&key.replace(['-', '.', '/'], "_"));
+            out.extend([&if is_plain { key.into() } else { quoted_key(key) }, ":"]);
             inline(out, value);
         }),
         Json::Embedded(&inner) => {

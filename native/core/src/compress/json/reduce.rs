@@ -70,8 +70,25 @@ impl<'a> Reducer<'a> {
             Json::Array(items) if too_deep => self.collapse(items.len(), "nested items"),
             Json::Object(members) if too_deep => self.collapse(members.len(), "nested fields"),
             Json::Array(items) => self.array(items, 0, depth + 1),
-            _ => value.map(self.arena, |key, child| self.child(Step::Key(key.unwrap_or_default()), child, depth + 1)),
+            Json::Object(members) => {
+                let arena = self.arena;
+                let reduce = |&(key, child): &Member<'a>| {
+                    let folded = self.encoded_again((key, child), members);
+                    (key, folded.unwrap_or_else(|| self.child(Step::Key(key), child, depth + 1)))
+                };
+                Json::Object(arena.alloc_slice_fill_iter(members.iter().map(reduce)))
+            }
+            _ => value,
         }
+    }
+
+    /// Only in a list does this pay: there the gap is the same in every record, and is stated once.
+    fn encoded_again(&mut self, member: Member<'a>, siblings: &[Member<'a>]) -> Option<Json<'a>> {
+        let is_record = self.cuts.by_shape && !self.cuts.asked && matches!(self.path.last(), Some(Step::Index(_)));
+        let source = is_record.then(|| bulk::encoded_sibling(member, siblings))??;
+        let detail = Some(format!("encodes {source}"));
+        let gap = Gap { what: vec![Amount::new(1, "base64 strings")], place: None, detail };
+        Some(self.gap(Technique::JsonBulkFolding, "", &gap, 0))
     }
 
     fn child(&mut self, step: Step<'a>, child: Json<'a>, depth: usize) -> Json<'a> {

@@ -139,7 +139,10 @@ impl<'a> Shape<'a> {
 /// the two, so no pattern depends on itself.
 fn pattern<'c, 'a: 'c>(links: &Column<'a>, siblings: impl Iterator<Item = &'c Column<'a>>) -> Option<String> {
     let Json::String(first) = links.cells[0].1 else { return None };
-    if first.len() > MAX_LINK || !is_url(first) || first.contains(['`', '$']) {
+    let key = links.key.to_ascii_lowercase();
+    let is_relative =
+        first.starts_with('/') && ["link", "href", "url", "uri", "self"].iter().any(|it| key.ends_with(it));
+    if first.len() > MAX_LINK || !(is_url(first) || is_relative) || first.contains(['`', '$', '\\']) {
         return None;
     }
     let text = |value: Json<'a>| match value {

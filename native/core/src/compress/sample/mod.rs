@@ -19,7 +19,7 @@ pub const BUDGET: usize = 32;
 const END: usize = 4;
 
 /// Nothing is left out of a result whose lossless view has no more tokens than this.
-const SMALL_TOKENS: usize = 2000;
+pub const SMALL_TOKENS: usize = 2000;
 
 /// Up to this many records with an error state are all kept. Of more, a few of each kind of error are.
 const MAX_ERRORS: usize = 256;
@@ -84,6 +84,14 @@ impl<'a> Survey<'a> {
         self.fields.len() - 1
     }
 
+    /// A field of its own, even if another has the same label.
+    pub fn column(&mut self, label: &str) -> FieldId {
+        if self.fields.len() <= MAX_FIELDS {
+            self.fields.push(Field::new(label.trim().to_owned(), label.trim()));
+        }
+        self.fields.len() - 1
+    }
+
     /// Records must be added in order.
     pub fn add(&mut self, row: usize, field: FieldId, cell: Cell<'a>) {
         if let Some(kind) = self.fields[field].add(row, cell) {
@@ -124,13 +132,16 @@ impl<'a> Survey<'a> {
     }
 
     fn notable(&self) -> BTreeSet<usize> {
-        let mut seen: FxHashMap<u64, usize> = FxHashMap::default();
-        let errors = self.errors.iter().filter(|(_, kind)| {
-            let times = seen.entry(*kind).or_default();
-            *times += 1;
-            self.errors.len() <= MAX_ERRORS && self.errors.len() * 2 <= self.total || *times <= ERRORS_OF_A_KIND
-        });
-        let mut rows: BTreeSet<usize> = errors.chain(self.errors.last()).map(|error| error.0).collect();
+        let mut kinds: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
+        self.errors.iter().for_each(|&(row, kind)| kinds.entry(kind).or_default().push(row));
+        let mut kinds: Vec<_> = kinds.into_values().collect();
+        kinds.sort_by_key(|rows| (rows.len(), rows[0]));
+        let mut rows = BTreeSet::new();
+        for kind in kinds {
+            // What most records say, such as `"on_error": "fail"`, is their normal state.
+            let are_few = rows.len() + kind.len() <= MAX_ERRORS && kind.len() * 2 <= self.total;
+            rows.extend(kind.iter().take(if are_few { kind.len() } else { ERRORS_OF_A_KIND }).chain(kind.last()));
+        }
         for field in self.fields() {
             rows.extend(field.rare(self.total));
             rows.extend(field.outliers());
@@ -146,7 +157,7 @@ impl<'a> Survey<'a> {
         let mut facts: Vec<String> = counts.chain(ranges).collect();
         let hidden = self.errors.iter().filter(|error| !rows.contains(&error.0)).count();
         if hidden > 0 {
-            facts.push(format!("{hidden} of those not shown have errors like the ones shown"));
+            facts.push(format!("{hidden} of those not shown have error words like some that are shown"));
         }
         let summary = if facts.is_empty() { String::new() } else { format!(". In all: {}", facts.join("; ")) };
         Selection { rows: rows.into_iter().collect(), total: self.total, summary }
