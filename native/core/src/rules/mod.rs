@@ -13,6 +13,7 @@ use memchr::memmem::Finder;
 use self::rule::{Compiled, Rule};
 use crate::command::ShellLine;
 use crate::compress::doc::Doc;
+use crate::protocol::ContentType;
 
 /// Name, programs, signs and source.
 static BUILT_IN: &[(&str, &[&str], &[&str], &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
@@ -53,12 +54,24 @@ impl Rules {
         if !self.enabled {
             return;
         }
-        let ends = ends(doc);
-        let rules: Vec<&Compiled> = self.entries().iter().filter_map(|entry| entry.called_for(shell, &ends)).collect();
-        rule::mark(&rules, doc);
+        let mut rules = self.called_for(doc, shell);
+        if rules.iter().filter(|rule| rule.strip(doc)).count() > 0 {
+            // A runner's prefixes hide the signs of the tools that it ran.
+            rules = self.called_for(doc, shell);
+        }
+        if !rules.is_empty() {
+            doc.content_type = ContentType::BuildLog;
+        }
+        // All pins come first, so that one rule's `keep` binds the others.
+        rules.iter().for_each(|rule| rule.pin(doc));
         if !picks_lines(shell) {
             rules.iter().for_each(|rule| rule.omit(doc));
         }
+    }
+
+    fn called_for(&self, doc: &Doc, shell: &ShellLine) -> Vec<&Compiled> {
+        let ends = ends(doc);
+        self.entries().iter().filter_map(|entry| entry.called_for(shell, &ends)).collect()
     }
 
     fn entries(&self) -> &[Entry] {

@@ -7,7 +7,6 @@ use regex_automata::{Anchored, Input};
 use serde::Deserialize;
 
 use crate::compress::doc::Doc;
-use crate::protocol::ContentType;
 use crate::protocol::Technique::BuildLogReduction;
 use crate::view::Amount;
 
@@ -33,6 +32,9 @@ pub struct Rule {
 struct Strip {
     what: String,
     text: String,
+    /// Only where the line before has the same piece: a label stays on the first of its lines.
+    #[serde(default)]
+    repeated: bool,
 }
 
 #[derive(Deserialize)]
@@ -54,7 +56,7 @@ struct Noise {
 pub struct Compiled {
     pub unless: Vec<String>,
     keep: Patterns,
-    strips: Vec<(String, Regex)>,
+    strips: Vec<(Strip, Regex)>,
     /// The `lines` of all noise, and for each pattern the index of its noise.
     lines: (Patterns, Vec<usize>),
     noise: Vec<CompiledNoise>,
@@ -91,7 +93,8 @@ impl Rule {
                 next: Patterns::new(&next)?,
             });
         }
-        let strips = self.strip.into_iter().map(|strip| Ok((strip.what, build(&[strip.text])?)));
+        let strips =
+            self.strip.into_iter().map(|strip| build(std::slice::from_ref(&strip.text)).map(|regex| (strip, regex)));
         let strips = strips.collect::<Result<_, String>>()?;
         Ok(Compiled {
             unless: self.unless,
@@ -103,30 +106,33 @@ impl Rule {
     }
 }
 
-/// Strips and pins, for all rules before any leaves a line out, so that one rule's `keep` binds the others.
-pub fn mark(rules: &[&Compiled], doc: &mut Doc) {
-    if !rules.is_empty() {
-        doc.content_type = ContentType::BuildLog;
-    }
-    for step in [Compiled::strip, Compiled::pin] {
-        rules.iter().for_each(|rule| step(rule, doc));
-    }
-}
-
 impl Compiled {
-    fn strip(&self, doc: &mut Doc) {
-        for (what, pattern) in &self.strips {
+    /// Whether it changed a line.
+    pub fn strip(&self, doc: &mut Doc) -> bool {
+        let mut changed = false;
+        for (strip, pattern) in &self.strips {
+            let mut previous = String::new();
             for at in doc.all() {
-                let Some(line) = doc.open(at) else { continue };
-                let Some(found) = pattern.find(line).filter(|found| !found.is_empty()) else { continue };
-                if let (Some(start), Some(end)) = (line.get(..found.start()), line.get(found.end()..)) {
-                    doc.shorten(at, [start, end].concat(), Amount::new(1, what.clone()), BuildLogReduction);
+                let line = doc.open(at).unwrap_or_default();
+                let found = pattern.find(line).map_or(0..0, |found| found.range());
+                let Some(piece) = line.get(found.clone()).filter(|piece| !piece.is_empty()) else {
+                    previous.clear();
+                    continue;
+                };
+                if strip.repeated && piece != previous {
+                    piece.clone_into(&mut previous);
+                    doc.pin(at);
+                } else {
+                    let rest = [&line[..found.start], &line[found.end..]].concat();
+                    doc.shorten(at, rest, Amount::new(1, strip.what.clone()), BuildLogReduction);
+                    changed = true;
                 }
             }
         }
+        changed
     }
 
-    fn pin(&self, doc: &mut Doc) {
+    pub fn pin(&self, doc: &mut Doc) {
         for at in doc.all() {
             if self.keep.find(doc.open(at)).is_some() {
                 doc.pin(at);
@@ -137,7 +143,7 @@ impl Compiled {
     pub fn omit(&self, doc: &mut Doc) {
         let kinds: Vec<_> = self.noise.iter().map(|noise| doc.kind(noise.what.clone(), BuildLogReduction)).collect();
         let (patterns, owners) = &self.lines;
-        let (mut at, mut settled) = (0, 0);
+        let (mut at, mut searched) = (0, 0);
         while doc.may_omit && at < doc.all().end {
             let Some(pattern) = patterns.find(doc.open(at)).filter(|_| !doc.is_pinned(at)) else {
                 at += 1;
@@ -145,7 +151,7 @@ impl Compiled {
             };
             let (noise, kind) = (&self.noise[owners[pattern]], kinds[owners[pattern]]);
             let belongs = |patterns: &Patterns, at: usize| patterns.find(doc.open(at)).is_some() && !doc.is_pinned(at);
-            let start = at - (settled..at).rev().take_while(|&at| belongs(&noise.before, at)).count();
+            let start = at - (searched..at).rev().take_while(|&at| belongs(&noise.before, at)).count();
             let end = at + 1 + (at + 1..).take_while(|&at| belongs(&noise.after, at)).count();
             if !noise.may_precede(doc, end) {
                 // It introduces what follows, or is the last thing that the tool did.
@@ -154,7 +160,9 @@ impl Compiled {
             } else {
                 (start..end).for_each(|at| doc.trim(at, kind));
             }
-            (at, settled) = (end, end);
+            at = end;
+            // No line is searched backwards twice.
+            searched = if noise.before.0.is_some() { end } else { searched };
         }
     }
 }

@@ -73,7 +73,7 @@ fn facts_survive_an_unknown_command_crlf_and_the_lack_of_rules() {
 
 #[test]
 fn lossless_only_needs_no_stash() {
-    let bench = Bench::with(Settings { lossless_only: true, ..Settings::default() });
+    let bench = Bench::with(Settings { lossless_only: true, stats_enabled: false, ..Settings::default() });
     for fixture in all() {
         let result = bench.post(fixture.input.clone());
         assert_eq!(result.recoverability, Recoverability::Lossless);
