@@ -63,7 +63,7 @@ impl Rules {
             doc.content_type = ContentType::BuildLog;
         }
         // All pins come first, so that one rule's `keep` binds the others.
-        rules.iter().for_each(|rule| rule.pin(doc));
+        rules.iter().for_each(|rule| rule.pin(doc, shell));
         if !picks_lines(shell) {
             rules.iter().for_each(|rule| rule.omit(doc));
         }
@@ -119,10 +119,7 @@ impl Entry {
         if !ran && !self.signs.iter().any(|sign| sign.find(ends).is_some()) {
             return None;
         }
-        let rule = self.compiled().as_ref().ok()?;
-        let is_own = |name: &str| self.programs.iter().any(|program| program.split(' ').next() == Some(name));
-        let mut args = shell.programs.iter().filter(|program| is_own(&program.name)).flat_map(|program| &program.args);
-        (!args.any(|arg| rule.unless.contains(arg))).then_some(rule)
+        self.compiled().as_ref().ok().filter(|rule| !rule.is_switched_off(shell))
     }
 
     fn compiled(&self) -> &Result<Compiled, String> {

@@ -6,9 +6,13 @@ use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input};
 use serde::Deserialize;
 
+use crate::command::ShellLine;
 use crate::compress::doc::Doc;
 use crate::protocol::Technique::BuildLogReduction;
 use crate::view::Amount;
+
+/// The longest list of tests chosen by name that stays.
+const MAX_CHOSEN: usize = 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -51,10 +55,14 @@ struct Noise {
     /// If given, a match is noise only where one of these comes next: a heading stays above what it introduces.
     #[serde(default)]
     next: Vec<String>,
+    /// Options that choose tests by name. With one of them, a short list of matches tells which were chosen, and stays.
+    #[serde(default)]
+    chosen_by: Vec<String>,
 }
 
 pub struct Compiled {
-    pub unless: Vec<String>,
+    programs: Vec<String>,
+    unless: Vec<String>,
     keep: Patterns,
     strips: Vec<(Strip, Regex)>,
     /// The `lines` of all noise, and for each pattern the index of its noise.
@@ -68,6 +76,7 @@ struct CompiledNoise {
     before: Patterns,
     after: Patterns,
     next: Patterns,
+    chosen_by: Vec<String>,
 }
 
 /// Patterns over a line. The first that matches wins.
@@ -82,7 +91,7 @@ impl Rule {
         let all =
             self.fold.into_iter().map(|noise| (noise, true)).chain(self.trim.into_iter().map(|noise| (noise, false)));
         let (mut patterns, mut owners, mut noise) = (Vec::new(), Vec::new(), Vec::new());
-        for (Noise { what, lines, before, after, next }, in_place) in all {
+        for (Noise { what, lines, before, after, next, chosen_by }, in_place) in all {
             owners.extend(lines.iter().map(|_| noise.len()));
             patterns.extend(lines);
             noise.push(CompiledNoise {
@@ -91,12 +100,14 @@ impl Rule {
                 before: Patterns::new(&before)?,
                 after: Patterns::new(&after)?,
                 next: Patterns::new(&next)?,
+                chosen_by,
             });
         }
         let strips =
             self.strip.into_iter().map(|strip| build(std::slice::from_ref(&strip.text)).map(|regex| (strip, regex)));
         let strips = strips.collect::<Result<_, String>>()?;
         Ok(Compiled {
+            programs: self.programs,
             unless: self.unless,
             keep: Patterns::new(&self.keep)?,
             strips,
@@ -107,6 +118,17 @@ impl Rule {
 }
 
 impl Compiled {
+    pub fn is_switched_off(&self, shell: &ShellLine) -> bool {
+        self.is_given(&self.unless, shell)
+    }
+
+    /// Whether one of the rule's own programs has one of these arguments, alone or before `=`.
+    fn is_given(&self, wanted: &[String], shell: &ShellLine) -> bool {
+        let is_own = |name: &str| self.programs.iter().any(|program| program.split(' ').next() == Some(name));
+        let mut args = shell.programs.iter().filter(|program| is_own(&program.name)).flat_map(|program| &program.args);
+        args.any(|arg| wanted.iter().any(|wanted| wanted == arg || arg.split('=').next() == Some(wanted)))
+    }
+
     /// Whether it changed a line.
     pub fn strip(&self, doc: &mut Doc) -> bool {
         let mut changed = false;
@@ -132,12 +154,17 @@ impl Compiled {
         changed
     }
 
-    pub fn pin(&self, doc: &mut Doc) {
-        for at in doc.all() {
-            if self.keep.find(doc.open(at)).is_some() {
-                doc.pin(at);
+    pub fn pin(&self, doc: &mut Doc, shell: &ShellLine) {
+        let mut pins: Vec<usize> = doc.all().filter(|&at| self.keep.find(doc.open(at)).is_some()).collect();
+        let (patterns, owners) = &self.lines;
+        for noise in (0..self.noise.len()).filter(|&noise| self.is_given(&self.noise[noise].chosen_by, shell)) {
+            let matches = |at: &usize| patterns.find(doc.open(*at)).is_some_and(|pattern| owners[pattern] == noise);
+            let chosen: Vec<usize> = doc.all().filter(matches).take(MAX_CHOSEN + 1).collect();
+            if chosen.len() <= MAX_CHOSEN {
+                pins.extend(chosen);
             }
         }
+        pins.into_iter().for_each(|at| doc.pin(at));
     }
 
     pub fn omit(&self, doc: &mut Doc) {

@@ -4,5 +4,6 @@ mod environment;
 mod fixtures;
 mod harness;
 mod promises;
+mod rules;
 mod shell_lines;
 mod stash;
