@@ -6,6 +6,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::categories::Categories;
 use crate::marker::Hash;
+use crate::memory::Memory;
 use crate::protocol::*;
 use crate::rules::Rules;
 use crate::select::Selector;
@@ -19,6 +20,7 @@ pub struct Engine {
     pub rules: Rules,
     pub(crate) calls: Calls,
     pub(crate) stash: Stash,
+    pub(crate) memory: Memory,
     pub(crate) excluded: GlobSet,
     /// Works as if storing had succeeded, and writes nothing.
     pub(crate) rehearsal: bool,
@@ -38,6 +40,7 @@ impl Engine {
             calls: Calls::new(&settings),
             stash: Stash::new(&settings),
             excluded: excluded.build().map_err(invalid)?,
+            memory: Memory::default(),
             rehearsal: false,
             settings,
         })
@@ -67,7 +70,10 @@ impl Engine {
         payload
     }
 
-    pub fn context_reset(&self, _: &Attribution) {}
+    /// The model no longer holds this context's earlier results; without a `context_id`, any of the session's.
+    pub fn context_reset(&self, who: &Attribution) {
+        self.memory.reset(who);
+    }
 
     /// Stores an original before a view names it.
     pub(crate) fn keep(&self, hash: &Hash, original: &str, session: Option<&str>) -> Result<()> {

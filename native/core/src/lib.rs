@@ -13,6 +13,7 @@ mod engine;
 mod error;
 mod health;
 pub mod marker;
+mod memory;
 mod pipeline;
 pub mod protocol;
 mod rewrite;

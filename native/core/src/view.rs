@@ -16,8 +16,19 @@ pub struct View {
     pub parts: Vec<Part>,
     /// Decoration that was removed all over the text, such as caret lines. The notice declares it once.
     pub trimmed: Vec<Amount>,
-    /// The lines of the original, counted from 0, that the view shows whole and in place.
-    pub shown: Vec<Range<usize>>,
+    /// What became of each line of the original. Empty where the view is not made of those lines.
+    pub shown: Vec<Sight>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sight {
+    /// Whole and in place.
+    Shown,
+    /// Trimmed, as telling nothing.
+    Decoration,
+    /// Folded by context memory.
+    Recalled,
+    Hidden,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +56,8 @@ pub enum Place {
     Lines(Range<usize>),
     /// A JSONPath.
     Path(String),
+    /// The numbers printed beside a file's lines, where those are not their positions in the original.
+    FileLines(Range<usize>),
 }
 
 /// So many things of a kind. The kind is a plural, such as "passing tests".
@@ -116,6 +129,7 @@ impl fmt::Display for Amount {
 impl fmt::Display for Place {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Self::FileLines(lines) => write!(out, "file lines {}-{}", lines.start, lines.end - 1),
             Self::Lines(lines) if lines.len() == 1 => write!(out, "line {}", lines.end),
             Self::Lines(lines) => write!(out, "lines {}-{}", lines.start + 1, lines.end),
             Self::Path(path) => out.write_str(path),

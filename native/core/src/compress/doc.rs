@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::protocol::{ContentType, Technique};
-use crate::view::{Amount, Gap, Part, Place, View};
+use crate::view::{Amount, Gap, Part, Place, Sight, View};
 
 /// Something left out must be worth this many tokens more than the words that declare it.
 const MIN_GAIN: usize = 4;
@@ -54,6 +54,8 @@ enum Fate {
     Trimmed(Kind),
     /// Pure layout, or told elsewhere in the view.
     Gone,
+    /// Left out, with a gap that a compressor described.
+    Replaced(Technique),
 }
 
 /// A kind of line that is left out.
@@ -95,6 +97,20 @@ impl<'a> Doc<'a> {
         self.lines.get(at).filter(|line| line.fate == Fate::Shown && !line.exact).map(|line| &*line.text)
     }
 
+    pub fn sight(&self, at: usize) -> Sight {
+        match self.lines[at].fate {
+            Fate::Shown if !self.lines[at].partial && !self.has_note(at) => Sight::Shown,
+            Fate::Trimmed(_) => Sight::Decoration,
+            Fate::Gone if !self.lines[at].text.contains(char::is_alphanumeric) => Sight::Decoration,
+            Fate::Replaced(Technique::ContextMemory) => Sight::Recalled,
+            _ => Sight::Hidden,
+        }
+    }
+
+    pub fn has_note(&self, at: usize) -> bool {
+        self.notes.contains_key(&at)
+    }
+
     pub fn is_pinned(&self, at: usize) -> bool {
         self.lines[at].pinned
     }
@@ -134,12 +150,23 @@ impl<'a> Doc<'a> {
         self.omit(at, Fate::Trimmed(kind));
     }
 
+    /// Like `trim`, for a line that must stay out whatever it saves, because the text around it now counts on that.
+    pub fn cut(&mut self, at: usize, kind: &'static str, technique: Technique) {
+        self.cover(at, technique);
+        Amount::new(1, kind).add_to(&mut self.cut);
+    }
+
     /// Leaves out lines, with a gap that the caller describes.
     pub fn replace(&mut self, lines: Range<usize>, gap: Gap, technique: Technique) {
         if self.may_omit {
             self.note(lines.start, gap, technique);
-            lines.for_each(|at| self.remove(at, technique));
+            lines.for_each(|at| self.cover(at, technique));
         }
+    }
+
+    /// Leaves out a line that the gap of a `note` or a `replace` elsewhere declares.
+    pub fn cover(&mut self, at: usize, technique: Technique) {
+        self.lines[at].fate = Fate::Replaced(technique);
     }
 
     /// Declares a gap after a line.
@@ -201,7 +228,7 @@ impl<'a> Doc<'a> {
     /// `None` if nothing changed.
     pub fn into_view(mut self) -> Option<View> {
         let (mut parts, mut text) = (Vec::new(), String::new());
-        let mut shown: Vec<Range<usize>> = Vec::new();
+        let shown = self.all().map(|at| self.sight(at)).collect();
         let mut trimmed = std::mem::take(&mut self.cut);
         let mut folded_until = 0;
         for at in self.all() {
@@ -225,11 +252,6 @@ impl<'a> Doc<'a> {
                 match self.tails.remove(&at) {
                     Some(tail) => after.extend(tail.into_iter().chain([Part::Text("\n".to_owned())])),
                     None => text.push('\n'),
-                }
-                match shown.last_mut() {
-                    _ if self.lines[at].partial => {}
-                    Some(last) if last.end == at => last.end += 1,
-                    _ => shown.push(at..at + 1),
                 }
             }
             gaps.extend(self.notes.remove(&at).into_iter().flatten());
@@ -278,7 +300,7 @@ impl<'a> Doc<'a> {
                     }
                     end = at + 1;
                 }
-                Fate::Gone if !self.notes.contains_key(&at) => {}
+                Fate::Gone if !self.has_note(at) => {}
                 Fate::Shown if !line.exact && line.text.trim().is_empty() => {}
                 _ => break,
             }

@@ -3,19 +3,34 @@
 //! A structured format has one compressor for the whole text. All other text goes through `text`, which runs the
 //! line-based compressors over one shared `Doc`.
 
+mod code_frames;
+mod columns;
+mod diagnostics;
 pub(crate) mod doc;
+mod drawing;
+mod folders;
+mod git;
 mod html;
 pub(crate) mod json;
+mod logs;
 pub(crate) mod numbering;
+pub(crate) mod progress;
+mod repeats;
+mod root;
 mod sample;
+pub(crate) mod scan;
 pub(crate) mod schema;
+pub(crate) mod search;
+pub(crate) mod signal;
 mod table;
 pub(crate) mod terminal;
 mod text;
+mod traces;
 
 use crate::Settings;
 use crate::categories::Limits;
 use crate::command::ShellLine;
+use crate::memory::Recall;
 use crate::rules::Rules;
 use crate::view::View;
 
@@ -27,9 +42,7 @@ pub enum Content {
         numbered: bool,
     },
     /// What an editing tool says about an edit.
-    EditEcho {
-        numbered: bool,
-    },
+    EditEcho,
     Search,
     Listing,
     /// Whatever else a command or an API gave.
@@ -45,6 +58,8 @@ pub struct Input<'a> {
     pub settings: &'a Settings,
     pub rules: &'a Rules,
     pub limits: Limits,
+    /// What the conversation was already shown, unless memory is off or the agent wants this text in full.
+    pub recall: Option<&'a Recall<'a>>,
     /// Whether the view may leave things out, or only change the layout.
     pub may_omit: bool,
     /// Whether the view may be any text, or must stay JSON of the same shape.

@@ -9,12 +9,21 @@ use super::doc::Doc;
 use crate::protocol::Technique::TerminalCleanup;
 use crate::view::Amount;
 
-pub fn clean(doc: &mut Doc) {
+pub fn strip_escapes(doc: &mut Doc) {
     for at in doc.all() {
-        let Some(line) = doc.open(at).filter(|line| memchr::memchr2(0x1b, b'\r', line.as_bytes()).is_some()) else {
+        if let Some(plain) = doc.open(at).filter(|line| line.contains('\x1b')).and_then(without_escapes) {
+            doc.rewrite(at, plain, TerminalCleanup);
+        }
+    }
+}
+
+pub fn resolve_returns(doc: &mut Doc) {
+    for at in doc.all() {
+        let Some(plain) = doc.open(at).filter(|line| line.contains('\r')) else { continue };
+        if let Some(line) = plain.strip_suffix('\r').filter(|line| !line.contains('\r')) {
+            doc.rewrite(at, line.to_owned(), TerminalCleanup);
             continue;
-        };
-        let plain = without_escapes(line);
+        }
         let frames: Vec<&str> = plain.split('\r').filter(|frame| !frame.trim().is_empty()).collect();
         let overwritten =
             |at: usize| doc.may_omit && frames.get(at + 1).is_some_and(|next| is_frame_of(frames[at], next));
@@ -27,7 +36,7 @@ pub fn clean(doc: &mut Doc) {
 }
 
 /// The text that a terminal would print. A link's target follows its text, unless it is that text.
-pub fn without_escapes(line: &str) -> String {
+fn without_escapes(line: &str) -> Option<String> {
     #[derive(Default)]
     struct Printed {
         text: String,
@@ -50,14 +59,11 @@ pub fn without_escapes(line: &str) -> String {
             }
         }
     }
-    if !line.contains('\x1b') {
-        return line.to_owned();
-    }
     let (mut parser, mut printed) = (Parser::<DefaultCharAccumulator>::new(), Printed::default());
     // A stray escape would swallow the text after it. Only known sequences go, and only if the line ends outside one.
     let known = line.split('\x1b').skip(1).all(|rest| rest.starts_with(['[', ']', '\\', '(', '7', '8', '=', '>', 'M']));
     line.bytes().chain([b'$']).for_each(|byte| parser.advance(&mut printed, byte));
-    if known && printed.text.pop() == Some('$') { printed.text } else { line.to_owned() }
+    (known && printed.text.pop() == Some('$')).then_some(printed.text)
 }
 
 /// Frames of one display differ in numbers, bars and spinners, but not in their words.

@@ -1,12 +1,19 @@
 //! The order in which the line-based compressors run on each kind of text.
+//!
+//! First comes what decides which lines are needed, then context memory, and last what changes only the layout of the
+//! lines that are left.
 
 use super::doc::Doc;
-use super::{Content, Input, numbering, terminal};
+use super::{
+    Content, Input, code_frames, columns, diagnostics, drawing, folders, git, logs, numbering, progress, repeats, root,
+    scan, search, terminal, traces,
+};
+use crate::command::Source;
 use crate::protocol::ContentType;
 use crate::view::View;
 
 /// A text of more lines than this is left alone: the working copy would outgrow the text many times over.
-const MAX_LINES: usize = 4_000_000;
+const MAX_LINES: usize = 2_000_000;
 
 pub fn compress(input: &Input) -> Option<View> {
     if input.text.len() > MAX_LINES && memchr::memchr_iter(b'\n', input.text.as_bytes()).count() > MAX_LINES {
@@ -14,19 +21,107 @@ pub fn compress(input: &Input) -> Option<View> {
     }
     let mut doc = Doc::new(input.text, input.may_omit);
     match input.content {
-        Content::File { numbered } | Content::EditEcho { numbered } => {
-            doc.content_type = ContentType::FileContent;
-            doc.keep_exact(doc.all());
-            if numbered {
-                numbering::unpad(&mut doc);
-            }
-        }
-        Content::Search | Content::Listing => {}
-        Content::Output => {
-            terminal::clean(&mut doc);
-            input.rules.apply(&mut doc, input.shell);
-            doc.settle();
-        }
+        Content::File { numbered } => file(&mut doc, input, numbered),
+        Content::EditEcho => file(&mut doc, input, true),
+        Content::Search => matches(&mut doc, input),
+        Content::Listing => listing(&mut doc, input),
+        Content::Output => output(&mut doc, input),
     }
     doc.into_view()
+}
+
+fn file(doc: &mut Doc, input: &Input, numbered: bool) {
+    doc.content_type = ContentType::FileContent;
+    git::protect_diffs(doc, input);
+    doc.keep_exact(doc.all());
+    recall(doc, input);
+    if numbered {
+        numbering::unpad(doc);
+    }
+}
+
+fn matches(doc: &mut Doc, input: &Input) {
+    doc.content_type = ContentType::SearchResults;
+    if input.shell.programs.iter().any(|program| program.args.iter().any(|arg| arg == "--color=always")) {
+        terminal::strip_escapes(doc);
+    }
+    git::protect_diffs(doc, input);
+    let rows = search::rows(|at| doc.text(at), doc.all().end, true);
+    recall(doc, input);
+    search::crop_minified(doc, &rows, &input.shell.patterns);
+    if input.settings.search_path_sharing_enabled {
+        match rows.iter().all(Option::is_none) && input.shell.programs.is_empty() {
+            // A search tool can be asked for the names of the files alone.
+            true => folders::share_in_listings(doc, false),
+            false => search::share_paths(doc, &rows),
+        }
+    }
+}
+
+fn listing(doc: &mut Doc, input: &Input) {
+    terminal::strip_escapes(doc);
+    terminal::resolve_returns(doc);
+    layout(doc, input);
+}
+
+fn output(doc: &mut Doc, input: &Input) {
+    git::protect_diffs(doc, input);
+    if input.text.contains('\x1b') {
+        terminal::strip_escapes(doc);
+        git::protect_diffs(doc, input);
+    }
+    protect_fences(doc, input);
+    let searches = input.shell.sources.iter().any(|source| matches!(source, Source::Search { .. }));
+    let rows = if searches { search::rows(|at| doc.text(at), doc.all().end, false) } else { Vec::new() };
+    (0..rows.len()).filter(|&at| rows[at].is_some()).for_each(|at| doc.keep_exact(at..at + 1));
+    git::compact(doc, input);
+    if input.text.contains('\r') {
+        terminal::resolve_returns(doc);
+    }
+
+    input.rules.apply(doc, input.shell);
+    if doc.may_omit {
+        logs::sample(doc, input);
+        progress::fold(doc);
+        traces::fold(doc);
+        code_frames::trim(doc);
+    }
+    diagnostics::group(doc);
+    if doc.may_omit {
+        repeats::fold(doc);
+        doc.settle();
+        recall(doc, input);
+    }
+
+    if input.settings.search_path_sharing_enabled {
+        search::share_paths(doc, &rows);
+    }
+    layout(doc, input);
+    root::abbreviate(doc);
+}
+
+fn layout(doc: &mut Doc, input: &Input) {
+    drawing::simplify(doc);
+    columns::squeeze(doc);
+    if input.settings.search_path_sharing_enabled {
+        folders::share_in_listings(doc, input.content == Content::Listing);
+    }
+}
+
+fn recall(doc: &mut Doc, input: &Input) {
+    if let Some(recall) = input.recall {
+        recall.fold(doc);
+    }
+}
+
+/// Code that a page, an issue or a subagent's report quotes may be copied into a file.
+fn protect_fences(doc: &mut Doc, input: &Input) {
+    if !input.text.contains("```") {
+        return;
+    }
+    let fences: Vec<usize> =
+        doc.all().filter(|&at| doc.text(at)[scan::indent(doc.text(at))..].starts_with("```")).collect();
+    for pair in fences.chunks_exact(2) {
+        doc.keep_exact(pair[0]..pair[1] + 1);
+    }
 }

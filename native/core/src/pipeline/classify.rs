@@ -37,7 +37,7 @@ pub fn classify(engine: &Engine, input: &PostToolInput) -> Class {
     let from_file = matches!(input.content_origin, ContentOrigin::FileContent | ContentOrigin::FileRead);
     let content = match category {
         Category::Read => Content::File { numbered: true },
-        Category::Edit => Content::EditEcho { numbered: true },
+        Category::Edit => Content::EditEcho,
         Category::Search => Content::Search,
         Category::List => Content::Listing,
         _ if from_file || has_front_matter(&input.content) || !is_shell && reads_a_file(input) => {

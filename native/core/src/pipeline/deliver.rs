@@ -79,11 +79,20 @@ pub fn deliver(engine: &Engine, slot: &Slot, propose: impl Fn(bool) -> Option<Vi
 }
 
 impl Slot<'_> {
+    /// Whether the model reads all of the original when no view stands in for it.
+    pub fn shows_original_whole(&self) -> bool {
+        self.host_tokens >= self.original_tokens && self.has_room_for(self.original)
+    }
+
+    fn has_room_for(&self, text: &str) -> bool {
+        self.max_chars.is_none_or(|max| text.len() <= max || text.encode_utf16().nth(max).is_none())
+    }
+
     /// Words a view, and accepts it if it is smaller than what the host would show and the host will show all of it.
     pub fn fit(&self, view: View) -> Option<Delivery> {
         let hash = (!view.is_lossless()).then(|| Hash::of(self.original));
         let text = view.word(hash.as_ref().and_then(|hash| self.way_back(hash, view.content_type)).as_deref());
-        if self.max_chars.is_some_and(|max| text.len() > max && text.encode_utf16().count() > max) {
+        if !self.has_room_for(&text) {
             return None;
         }
         let tokens = count(&text);

@@ -24,7 +24,10 @@ impl Engine {
         }
         let slot = self.slot(who, &input);
         let class = classify(self, &input);
-        let outcome = guard(|| Ok(self.compress(&class, &slot, &input))).unwrap_or(Err(Disposition::Passthrough));
+        let outcome = guard(|| Ok(self.compress(who, &class, &slot, &input))).unwrap_or_else(|_| {
+            self.memory.reset(who);
+            Err(Disposition::Passthrough)
+        });
         record::record(self, who, &input, &class, &slot, outcome.as_ref().ok());
 
         let mut result = PostToolResult {
@@ -70,9 +73,22 @@ impl Engine {
         }
     }
 
-    fn compress(&self, class: &Class, slot: &Slot, input: &PostToolInput) -> Result<Delivery, Disposition> {
-        let Class::Compressible(content, shell) = class else { return Err(Disposition::Passthrough) };
-        deliver(self, slot, |may_omit| {
+    fn compress(
+        &self,
+        who: &Attribution,
+        class: &Class,
+        slot: &Slot,
+        input: &PostToolInput,
+    ) -> Result<Delivery, Disposition> {
+        let remembers = self.settings.memory_enabled && input.capabilities.tracks_context == Some(true);
+        let visit = remembers.then(|| self.memory.visit(who, input, self.categories.of(&input.tool_name))).flatten();
+        let Class::Compressible(content, shell) = class else {
+            visit.inspect(|visit| visit.pass(slot.host_tokens));
+            return Err(Disposition::Passthrough);
+        };
+        let visit = visit.map(|visit| visit.with_text(*content, shell));
+        let recall = visit.as_ref().filter(|recall| !recall.is_wanted());
+        let outcome = deliver(self, slot, |may_omit| {
             compress::propose(&Input {
                 text: &input.content,
                 content: *content,
@@ -80,9 +96,17 @@ impl Engine {
                 settings: &self.settings,
                 rules: &self.rules,
                 limits: self.categories.limits(input.content_origin),
+                recall,
                 may_omit,
                 takes_text: input.capabilities.replace_with_text,
             })
-        })
+        });
+        match (visit, &outcome) {
+            (None, _) => {}
+            (Some(visit), Ok(delivery)) => visit.remember(Some(&delivery.view.shown), delivery.tokens),
+            (Some(visit), Err(_)) if slot.shows_original_whole() => visit.remember(None, slot.original_tokens),
+            (Some(visit), Err(_)) => visit.remember(Some(&[]), slot.host_tokens),
+        }
+        outcome
     }
 }

@@ -1,0 +1,208 @@
+//! Tables that are padded into columns. The padding goes, and no cell changes or moves.
+//!
+//! Cells are parted by a space where that is unambiguous, and by a tab where a cell is empty or has spaces in it.
+//! Under a header, a column that is the same in every row is stated once.
+
+use std::ops::Range;
+
+use tokenless_tokens::count;
+
+use super::code_frames::{self, is_bare_pointer};
+use super::doc::Doc;
+use super::scan::{indent, starts_with_any};
+use crate::protocol::Technique::LayoutCompaction;
+
+const MIN_ROWS: usize = 3;
+
+/// Stating a column once pays from this many rows.
+const MIN_ROWS_TO_SHARE: usize = 8;
+
+/// A table is left as it is unless its first rows get this many tokens cheaper.
+const MIN_GAIN: usize = 6;
+const SAMPLE_ROWS: usize = 16;
+
+/// A wider line is no row.
+const MAX_WIDTH: usize = 1000;
+
+pub fn squeeze(doc: &mut Doc) {
+    let mut at = 0;
+    while at < doc.all().end {
+        let barred: Vec<usize> = (at..)
+            .map_while(|next| row(doc, next, at).map(|line| (next, line)))
+            .take_while(|(_, line)| line.is_none_or(is_barred))
+            .filter_map(|(at, line)| line.map(|_| at))
+            .collect();
+        if let Some(&last) = barred.last() {
+            let is_padded = barred.len() > 1
+                && barred.iter().any(|&at| doc.text(at).contains("  |") || doc.text(at).contains("  │"));
+            barred.iter().filter(|_| is_padded).for_each(|&at| squeeze_barred(doc, at));
+            at = last + 1;
+            continue;
+        }
+        let (rows, grid) = measure(doc, at);
+        if rows.len() >= MIN_ROWS {
+            squeeze_padded(doc, &rows, &grid);
+        }
+        at = rows.last().map_or(at, |last| *last) + 1;
+    }
+}
+
+/// A line that may be a row of the table that starts at `first`. The inner `None` is a line to step over: a ruler, or
+/// one that is left out. Spaces are never touched where they may be what a failure is about.
+fn row<'a>(doc: &'a Doc, at: usize, first: usize) -> Option<Option<&'a str>> {
+    if at >= doc.all().end || doc.is_exact(at) {
+        return None;
+    }
+    let Some(line) = doc.open(at).filter(|line| !matches!(*line, "---" | "===")) else {
+        return (at > first).then_some(None);
+    };
+    let text = &line[indent(line)..];
+    let is_evidence =
+        starts_with_any(text, &["+ ", "- ", "> ", "< ", "E ", "Expected", "Received", "left: ", "right: "])
+            || is_bare_pointer(doc.text(at + 1))
+            || is_bare_pointer(line);
+    (!is_evidence && !text.is_empty() && line.len() <= MAX_WIDTH && !line.contains(['\t', '\n'])).then_some(Some(line))
+}
+
+fn is_barred(line: &str) -> bool {
+    let is_bar = |c: char| matches!(c, '|' | '│' | '┃');
+    let is_code =
+        matches!(code_frames::row(line), Some(code_frames::Row::Source { text, .. }) if !text.contains(" | "));
+    !is_code
+        && !line.contains("||")
+        && line.match_indices(is_bar).any(|(at, bar)| {
+            line[..at].ends_with(' ') && !line[..at].trim().is_empty() && line[at + bar.len()..].starts_with(' ')
+        })
+}
+
+fn squeeze_barred(doc: &mut Doc, at: usize) {
+    let cells: Vec<&str> = doc.text(at).split(['|', '│', '┃']).map(|cell| cell.trim_end_matches(' ')).collect();
+    // The first cell's indentation may show a hierarchy.
+    let rest = cells[1..].iter().map(|cell| cell.trim_start_matches(' '));
+    let text = std::iter::once(cells[0]).chain(rest).collect::<Vec<_>>().join("|");
+    doc.rewrite(at, text, LayoutCompaction);
+}
+
+/// For each column of characters, whether any row has text there, and whether any has padding.
+#[derive(Default, Clone)]
+struct Grid {
+    filled: Vec<bool>,
+    padded: Vec<bool>,
+}
+
+impl Grid {
+    fn add(&mut self, line: &str) {
+        let chars: Vec<char> = line.trim_end_matches(' ').chars().collect();
+        let width = self.filled.len().max(chars.len());
+        self.filled.resize(width, false);
+        self.padded.resize(width, false);
+        for (at, &c) in chars.iter().enumerate().skip(indent(line)) {
+            self.filled[at] |= c != ' ';
+            self.padded[at] |= c == ' ' && (chars[at - 1] == ' ' || chars[at + 1] == ' ');
+        }
+    }
+
+    /// The stretches between columns: blank in every row, and padding in some.
+    fn gutters(&self) -> Vec<Range<usize>> {
+        let mut at = 0;
+        let runs = self.filled.chunk_by(|a, b| a == b).map(|run| {
+            at += run.len();
+            (at - run.len()..at, run[0])
+        });
+        runs.filter(|(run, filled)| !filled && run.start > 0 && self.padded[run.clone()].contains(&true))
+            .map(|(run, _)| run)
+            .collect()
+    }
+}
+
+/// The rows from `first` on that leave all of each other's gutters open.
+fn measure(doc: &Doc, first: usize) -> (Vec<usize>, Grid) {
+    let (mut rows, mut grid) = (Vec::new(), Grid::default());
+    if !doc.open(first).is_some_and(|line| line.trim_matches(' ').contains("  ")) {
+        return (rows, grid);
+    }
+    for (at, line) in (first..).map_while(|at| row(doc, at, first).map(|line| (at, line))) {
+        let Some(line) = line else { continue };
+        let mut grown = grid.clone();
+        grown.add(line);
+        let reaches = |gutter: &Range<usize>| line.len() > gutter.start;
+        let gutters = grid.gutters();
+        // A gutter of one column may be no more than the space between two words of the rows so far.
+        let closed: Vec<_> =
+            gutters.iter().filter(|gutter| !grown.filled[(*gutter).clone()].contains(&false)).collect();
+        let breaks = closed.iter().any(|gutter| gutter.len() > 1) || closed.len() * 2 > gutters.len();
+        if breaks || gutters.first().is_some_and(|gutter| !reaches(gutter)) {
+            break;
+        }
+        rows.push(at);
+        grid = grown;
+    }
+    (rows, grid)
+}
+
+fn squeeze_padded(doc: &mut Doc, rows: &[usize], grid: &Grid) {
+    let lines: Vec<Vec<char>> = rows.iter().map(|&at| doc.text(at).trim_end_matches(' ').chars().collect()).collect();
+    let mut gutters = grid.gutters();
+    gutters.retain(|gutter| !is_word_space(gutter, &lines));
+    let starts = || std::iter::once(0).chain(gutters.iter().map(|gutter| gutter.end));
+    let spans: Vec<Range<usize>> = starts()
+        .zip(gutters.iter().map(|gutter| gutter.start).chain([usize::MAX]))
+        .map(|(start, end)| start..end)
+        .collect();
+    let mut is_ambiguous = false;
+    let mut table: Vec<Vec<String>> = Vec::new();
+    for chars in &lines {
+        let mut cells = Vec::new();
+        for span in spans.iter().filter(|span| span.start < chars.len()) {
+            let piece = &chars[span.start..span.end.min(chars.len())];
+            let text: String = piece.iter().collect();
+            let (lead, cell) = (indent(&text), text.trim_matches(' '));
+            let has_own_space =
+                cell.chars().enumerate().any(|(offset, c)| c == ' ' && grid.filled[span.start + lead + offset]);
+            is_ambiguous |= cell.is_empty() || has_own_space && span.end != usize::MAX;
+            // Indentation may show a hierarchy, but not the kind that only right-aligns a number.
+            let is_indented = span.start == 0 && !cell.starts_with(|c: char| c.is_ascii_digit());
+            cells.push(if is_indented { text.trim_end_matches(' ') } else { cell }.to_owned());
+        }
+        table.push(cells);
+    }
+    let shared = share_constant_columns(&mut table);
+    let mut squeezed: Vec<String> =
+        table.iter().map(|cells| cells.join(if is_ambiguous { "\t" } else { " " })).collect();
+    // A tab can cost as much as the padding that it replaces.
+    let before: usize = rows.iter().take(SAMPLE_ROWS).map(|&at| count(doc.text(at))).sum();
+    if squeezed.iter().take(SAMPLE_ROWS).map(|line| count(line)).sum::<usize>() + MIN_GAIN <= before {
+        squeezed[0].insert_str(0, &shared);
+        rows.iter().zip(squeezed).for_each(|(&at, line)| doc.rewrite(at, line, LayoutCompaction));
+    }
+}
+
+/// A narrow gutter that lies between words in the rows that go on past it, and in the padding of the others.
+fn is_word_space(gutter: &Range<usize>, lines: &[Vec<char>]) -> bool {
+    let has_text = |line: &[char], at: usize| line.get(at).is_some_and(|c| *c != ' ');
+    let digit_follows =
+        |line: &[char]| line.iter().skip(gutter.end).find(|c| **c != ' ').is_some_and(char::is_ascii_digit);
+    gutter.len() == 1
+        && lines.iter().all(|line| has_text(line, gutter.start - 1) || !has_text(line, gutter.end))
+        && lines.iter().any(|line| !has_text(line, gutter.start - 1) && !digit_follows(line))
+}
+
+/// Takes the constant columns out of a table whose header is in capitals, and gives the line that states them.
+fn share_constant_columns(table: &mut [Vec<String>]) -> String {
+    let width = table[0].len();
+    let has_header = table[0].iter().all(|name| {
+        name.contains(char::is_uppercase) && !name.contains(|c: char| c.is_lowercase() || c.is_ascii_digit())
+    });
+    if !has_header || table.len() <= MIN_ROWS_TO_SHARE || table.iter().any(|row| row.len() != width) {
+        return String::new();
+    }
+    let is_constant =
+        |&column: &usize| !table[1][column].is_empty() && table[2..].iter().all(|row| row[column] == table[1][column]);
+    let constant: Vec<usize> = (1..width).filter(is_constant).collect();
+    let facts: Vec<String> =
+        constant.iter().map(|&column| format!("{}={}", table[0][column], table[1][column])).collect();
+    for row in table {
+        constant.iter().rev().for_each(|&column| drop(row.remove(column)));
+    }
+    if facts.is_empty() { String::new() } else { format!("[In every row: {}]\n", facts.join(", ")) }
+}
