@@ -1,5 +1,6 @@
 //! Tests of the real binary in a scratch home. They are one binary, so that they link once.
 
+mod direct;
 mod harness;
 mod protocol;
 mod rewriting;

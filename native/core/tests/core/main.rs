@@ -7,3 +7,4 @@ mod promises;
 mod rules;
 mod shell_lines;
 mod stash;
+mod structured;

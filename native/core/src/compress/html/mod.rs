@@ -17,6 +17,9 @@ use crate::view::{Part, View};
 /// Lines that may stand before a page, such as response headers.
 const MAX_LINES_BEFORE: usize = 60;
 
+/// A page with fewer bytes of text and of markup than these is an application's shell: the markup is what it says.
+const EMPTY_SHELL: (usize, usize) = (100, 4000);
+
 /// A page past one of these limits is left as it is. HTML's parsing rules take quadratic time and memory on some
 /// inputs, so the parser is fed in small pieces and watched.
 const MAX_BYTES: usize = 16 << 20;
@@ -32,6 +35,10 @@ pub fn compress(input: &Input) -> Option<View> {
     }
     let (before, page, after) = split(input.text)?;
     let (markdown, trimmed) = markdown::render(&parse(page)?);
+    if markdown.len() < EMPTY_SHELL.0 && page.len() < EMPTY_SHELL.1 {
+        return None;
+    }
+    let before = if before.trim().is_empty() { "" } else { before };
     let after = Some(after.trim_start()).filter(|after| !after.is_empty()).map(|after| format!("\n{after}"));
     let parts = vec![Part::Text(before.to_owned()), Part::Gapped(markdown), Part::Text(after.unwrap_or_default())];
     Some(View { trimmed, ..View::of_parts(ContentType::Html, vec![Technique::HtmlExtraction], parts) })

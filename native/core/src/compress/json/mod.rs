@@ -9,6 +9,7 @@ pub(crate) mod compact;
 mod names;
 mod outline;
 mod parse;
+mod passages;
 pub(crate) mod path;
 mod records;
 mod reduce;
@@ -96,6 +97,10 @@ fn write<'a>(arena: &'a Bump, pieces: &'a [Piece<'a>], cuts: Option<Cuts>, takes
         let values = match piece {
             Piece::Text(other) => {
                 text.push_str(other);
+                continue;
+            }
+            Piece::Unfinished(start) => {
+                text.extend(start.lines().map(str::trim).chain(["\n"]));
                 continue;
             }
             Piece::Values(values) => values.as_slice(),

@@ -1,9 +1,10 @@
-//! Gives a name to each large value and each URL prefix that recurs, so that an outline states it once.
+//! Gives a name to each large value, URL prefix and passage of text that recurs, so that an outline states it once.
 
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 use tokenless_tokens::count;
 
+use super::passages::Passages;
 use super::tree::{Json, Member, is_url};
 
 /// A smaller value is easier to read in place than to look up.
@@ -28,6 +29,7 @@ pub struct Names<'a> {
     arena: &'a Bump,
     uses: FxHashMap<Json<'a>, usize>,
     given: FxHashMap<Json<'a>, &'a str>,
+    passages: FxHashMap<&'a str, &'a str>,
     /// How many names have each stem.
     stems: FxHashMap<String, usize>,
     /// Each comes after those that it uses.
@@ -36,15 +38,19 @@ pub struct Names<'a> {
 
 /// The definitions, and the value that uses them.
 pub fn share<'a>(arena: &'a Bump, value: Json<'a>) -> (Vec<Member<'a>>, Json<'a>) {
-    let (uses, given, stems) = Default::default();
-    let mut names = Names { arena, uses, given, stems, definitions: Vec::new() };
+    let (uses, given, passages, stems) = Default::default();
+    let mut names = Names { arena, uses, given, passages, stems, definitions: Vec::new() };
     names.count_uses(value);
     let value = names.replace("item", value);
     let values = std::mem::take(&mut names.definitions);
-    let prefixes = names.name_prefixes(values.iter().map(|definition| definition.1).chain([value]));
-    let shorten = |value| shorten(arena, &prefixes, value);
-    names.definitions.extend(values.into_iter().map(|(name, value)| (name, shorten(value))));
-    (names.definitions, shorten(value))
+    let all = || values.iter().map(|definition| definition.1).chain([value]);
+    let (prefixes, passages) = (names.name_prefixes(all()), Passages::of(all()));
+    for (name, value) in values {
+        let value = names.shorten(&prefixes, &passages, value);
+        names.definitions.push((name, value));
+    }
+    let value = names.shorten(&prefixes, &passages, value);
+    (names.definitions, value)
 }
 
 impl<'a> Names<'a> {
@@ -129,6 +135,27 @@ impl<'a> Names<'a> {
         }
         named
     }
+
+    fn shorten(&mut self, prefixes: &FxHashMap<&str, &str>, passages: &Passages<'a>, value: Json<'a>) -> Json<'a> {
+        let arena = self.arena;
+        let Json::String(text) = value else { return value.map(arena, |_, it| self.shorten(prefixes, passages, it)) };
+        let shorter = with_prefix(prefixes, text).or_else(|| self.with_passages(passages, text));
+        shorter.map_or(value, |shorter| Json::Literal(arena.alloc_str(&shorter)))
+    }
+
+    /// Writes `"own text"+$text1`.
+    fn with_passages(&mut self, passages: &Passages<'a>, text: &'a str) -> Option<String> {
+        let pieces = Some(passages.split(text)).filter(|pieces| pieces.iter().any(|piece| piece.1))?;
+        let write = |(piece, is_shared): (&'a str, bool)| {
+            if !is_shared {
+                return format!("\"{piece}\"");
+            }
+            let name = self.passages.get(piece).copied().unwrap_or_else(|| self.define("text", Json::String(piece)));
+            self.passages.insert(piece, name);
+            name.to_owned()
+        };
+        Some(pieces.into_iter().map(write).collect::<Vec<_>>().join("+"))
+    }
 }
 
 fn is_constant(template: Json) -> bool {
@@ -161,16 +188,8 @@ fn count_prefixes<'a>(value: Json<'a>, uses: &mut FxHashMap<&'a str, usize>) {
 }
 
 /// Writes `$url1/rest`, or `$url1+"/rest"` where the rest needs quotes.
-fn shorten<'a>(arena: &'a Bump, named: &FxHashMap<&str, &str>, value: Json<'a>) -> Json<'a> {
-    match value {
-        _ if named.is_empty() => value,
-        Json::String(url) => {
-            let longest = prefixes(url).filter_map(|prefix| Some((named.get(prefix)?, &url[prefix.len()..]))).last();
-            let Some((name, rest)) = longest else { return value };
-            let needs_quotes = rest.contains([',', '{', '}', '[', ']']) || rest.ends_with(char::is_whitespace);
-            let text = if needs_quotes { format!("{name}+\"{rest}\"") } else { format!("{name}{rest}") };
-            Json::Literal(arena.alloc_str(&text))
-        }
-        _ => value.map(arena, |_, child| shorten(arena, named, child)),
-    }
+fn with_prefix(named: &FxHashMap<&str, &str>, url: &str) -> Option<String> {
+    let (name, rest) = prefixes(url).filter_map(|prefix| Some((named.get(prefix)?, &url[prefix.len()..]))).last()?;
+    let needs_quotes = rest.contains([',', '{', '}', '[', ']']) || rest.ends_with(char::is_whitespace);
+    Some(if needs_quotes { format!("{name}+\"{rest}\"") } else { format!("{name}{rest}") })
 }

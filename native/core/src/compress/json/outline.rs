@@ -148,7 +148,7 @@ impl<'a> Table<'a> {
         if !rows.iter().all(|row| row.members().is_some_and(|members| (1..=room).contains(&members.len()))) {
             return None;
         }
-        let own = columns(rows)?;
+        let own = columns(rows).filter(|own| own.iter().all(|column| column.is_in_place))?;
         let mut spare = room.checked_sub(own.len())?;
         let filled: usize = own.iter().map(|column| column.cells.len()).sum();
         let blank_percent = if rows.len() < MIN_LIST.0 { 0 } else { MAX_BLANK_PERCENT };
@@ -233,6 +233,7 @@ fn is_bare(text: &str) -> bool {
     let is_number = || text.starts_with(|first: char| !first.is_alphabetic()) && text.parse::<f64>().is_ok();
     !text.starts_with(['$', '*', '`', '#'])
         && !text.starts_with("each ")
+        && !text.starts_with("json(")
         && !toon_format::needs_quoting(text, ',')
         && text.trim().len() == text.len()
         && !is_number()

@@ -72,7 +72,7 @@ impl<'a> Parser<'a> {
 
     fn value(&mut self) -> Result<Json<'a>, Malformed> {
         match self.peek() {
-            Some(b'"') => self.string().map(|text| self.embedded(text).unwrap_or(Json::String(text))),
+            Some(b'"') => self.string().map(|text| self.string_value("", text)),
             Some(b'[') => {
                 let first = self.items.len();
                 self.sequence(b']', |parser| parser.value().map(|item| parser.items.push(item)))?;
@@ -117,7 +117,12 @@ impl<'a> Parser<'a> {
             return self.fail("expected a colon");
         }
         self.at += 1;
-        self.value().map(|value| self.members.push((key, value)))
+        let value = match self.peek() {
+            Some(b'"') => self.string().map(|text| self.string_value(key, text))?,
+            _ => self.value()?,
+        };
+        self.members.push((key, value));
+        Ok(())
     }
 
     fn literal(&mut self) -> Result<Json<'a>, Malformed> {
@@ -151,10 +156,13 @@ impl<'a> Parser<'a> {
         Ok(if has_needless_escapes { self.arena.alloc_str(&spell_out(written)) } else { written })
     }
 
+    fn string_value(&self, key: &str, written: &'a str) -> Json<'a> {
+        let may_be_json = self.embedding > 0 && written.len() >= MIN_EMBEDDED && written.starts_with(['{', '[']);
+        let is_read = may_be_json && !(may_hold_a_file(key) && written.contains(r"\n"));
+        is_read.then(|| self.embedded(written)).flatten().unwrap_or(Json::String(written))
+    }
+
     fn embedded(&self, written: &'a str) -> Option<Json<'a>> {
-        if self.embedding == 0 || written.len() < MIN_EMBEDDED || !written.starts_with(['{', '[']) {
-            return None;
-        }
         let text = self.arena.alloc_str(&unescape(written)?);
         let parser = Self { depth: self.depth + 1, embedding: self.embedding - 1, ..Self::plain(self.arena, text) };
         Some(Json::Embedded(self.arena.alloc(parser.whole().ok()?)))
@@ -172,6 +180,13 @@ impl Malformed {
         let column = before.len() - memchr::memrchr(b'\n', before).map_or(0, |at| at + 1) + 1;
         format!("invalid JSON at line {line}, column {column}: {}", self.cause)
     }
+}
+
+/// The agent may edit a file by exact match, so its layout is part of the value.
+fn may_hold_a_file(key: &str) -> bool {
+    matches!(key, "content" | "contents" | "source" | "code" | "stdout" | "output")
+        || key.ends_with(".json")
+        || ["old", "new", "file"].iter().any(|start| key.starts_with(start))
 }
 
 fn number_length(bytes: &[u8]) -> Option<usize> {

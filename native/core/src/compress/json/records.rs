@@ -1,7 +1,6 @@
 //! Lists of records: what counts as one, and which keys its records have.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -36,6 +35,9 @@ pub struct Column<'a> {
     pub key: &'a str,
     /// Only those that are there, each with the number of its object.
     pub cells: Vec<(usize, Json<'a>)>,
+    /// Whether every object has the same keys before this one as the columns do. If not, its place in a table or a
+    /// template would not tell its place in the object.
+    pub is_in_place: bool,
 }
 
 impl<'a> Column<'a> {
@@ -44,8 +46,8 @@ impl<'a> Column<'a> {
     }
 }
 
-/// The keys of objects, in an order that agrees with the order within each. There is none if two objects disagree
-/// or one has a key twice, so nothing that relies on this can lose either.
+/// The keys of objects, in an order that agrees with the order within each as far as they agree with each other.
+/// Gives nothing if one has a key twice.
 pub fn columns<'a>(objects: &[Json<'a>]) -> Option<Vec<Column<'a>>> {
     let mut numbers = FxHashMap::default();
     let mut columns: Vec<Column> = Vec::new();
@@ -54,39 +56,44 @@ pub fn columns<'a>(objects: &[Json<'a>]) -> Option<Vec<Column<'a>>> {
         let mut previous = None;
         for &(key, value) in object.members()? {
             let number = *numbers.entry(key).or_insert_with(|| {
-                columns.push(Column { key, cells: Vec::new() });
+                columns.push(Column { key, cells: Vec::new(), is_in_place: true });
                 columns.len() - 1
             });
-            if number >= MAX_KEYS {
+            if number >= MAX_KEYS || columns[number].cells.last().is_some_and(|cell| cell.0 == row) {
                 return None;
             }
             columns[number].cells.push((row, value));
             neighbours.extend(previous.replace(number).map(|previous| (previous, number)));
         }
     }
-    let order = sorted(columns.len(), neighbours)?;
-    let mut columns: Vec<_> = columns.into_iter().map(Some).collect();
-    order.into_iter().map(|number| columns[number].take()).collect()
+    let places = places(columns.len(), neighbours);
+    for object in objects {
+        let own: Vec<usize> = object.members()?.iter().map(|member| numbers[member.0]).collect();
+        let mut sorted = own.clone();
+        sorted.sort_unstable_by_key(|&number| places[number]);
+        let mut furthest = 0;
+        for (&number, &expected) in own.iter().zip(&sorted) {
+            columns[number].is_in_place &= number == expected && places[number] >= furthest;
+            furthest = furthest.max(places[number]);
+        }
+    }
+    columns.sort_by_key(|column| places[numbers[column.key]]);
+    Some(columns)
 }
 
-/// A topological order, with ties going to the lower number.
-fn sorted(count: usize, edges: FxHashSet<(usize, usize)>) -> Option<Vec<usize>> {
+/// Each number's place in a topological order. Ties, and cycles, go to the lowest number.
+fn places(count: usize, edges: FxHashSet<(usize, usize)>) -> Vec<usize> {
     let mut followers = vec![Vec::new(); count];
     let mut waits_for = vec![0; count];
     for (first, second) in edges {
         followers[first].push(second);
         waits_for[second] += 1;
     }
-    let mut ready: BinaryHeap<_> = (0..count).filter(|&number| waits_for[number] == 0).map(Reverse).collect();
-    let mut order = Vec::with_capacity(count);
-    while let Some(Reverse(number)) = ready.pop() {
-        order.push(number);
-        for &follower in &followers[number] {
-            waits_for[follower] -= 1;
-            if waits_for[follower] == 0 {
-                ready.push(Reverse(follower));
-            }
-        }
+    let mut waiting: VecDeque<usize> = (0..count).collect();
+    let mut places = vec![0; count];
+    while let Some(number) = waiting.remove(waiting.iter().position(|&it| waits_for[it] == 0).unwrap_or(0)) {
+        places[number] = count - waiting.len();
+        followers[number].iter().for_each(|&follower| waits_for[follower] -= 1);
     }
-    (order.len() == count).then_some(order)
+    places
 }

@@ -70,14 +70,11 @@ impl<'a> Reducer<'a> {
             Json::Array(items) if too_deep => self.collapse(items.len(), "nested items"),
             Json::Object(members) if too_deep => self.collapse(members.len(), "nested fields"),
             Json::Array(items) => self.array(items, 0, depth + 1),
-            Json::Object(members) => {
-                let arena = self.arena;
-                let reduce = |&(key, child): &Member<'a>| {
-                    let folded = self.encoded_again((key, child), members);
-                    (key, folded.unwrap_or_else(|| self.child(Step::Key(key), child, depth + 1)))
-                };
-                Json::Object(arena.alloc_slice_fill_iter(members.iter().map(reduce)))
-            }
+            Json::Object(members) => value.map(self.arena, |key, child| {
+                let key = key.unwrap_or_default();
+                self.encoded_again((key, child), members)
+                    .unwrap_or_else(|| self.child(Step::Key(key), child, depth + 1))
+            }),
             _ => value,
         }
     }
@@ -117,7 +114,7 @@ impl<'a> Reducer<'a> {
     fn array(&mut self, items: &'a [Json<'a>], first: usize, depth: usize) -> Json<'a> {
         let are_records = items.iter().all(|item| matches!(item, Json::Object(_) | Json::Embedded(Json::Object(_))));
         let are_sampled = self.cuts.by_shape && are_records && items.len() > sample::BUDGET;
-        let (head, tail) = (self.cuts.limits.array_items, self.cuts.array_tail);
+        let (arena, head, tail) = (self.arena, self.cuts.limits.array_items, self.cuts.array_tail);
         let is_long = are_sampled || items.len() > head.saturating_add(tail);
         let selection = (is_long && Json::Array(items).reaches(self.min_cut())).then(|| {
             let mut survey = Survey::new(items.len());
@@ -125,13 +122,13 @@ impl<'a> Reducer<'a> {
             if are_sampled { survey.sample() } else { survey.windows(head, tail) }
         });
         let selection = selection.filter(|it| it.rows.len() < items.len() && (self.cuts.asked || it.is_worthwhile()));
-        let mut reduce = |row: usize| self.child(Step::Index(first + row), items[row], depth);
         let Some(selection) = selection else {
-            let arena = self.arena;
-            let reduce = |row: usize| self.child(Step::Index(first + row), items[row], depth);
-            return Json::Array(arena.alloc_slice_fill_with(items.len(), reduce));
+            let mut indexes = first..;
+            let reduce = |_, item| self.child(Step::Index(indexes.next().unwrap_or_default()), item, depth);
+            return Json::Array(items).map(arena, reduce);
         };
-        let mut kept: Vec<_> = selection.rows.iter().map(|&row| reduce(row)).collect();
+        let reduce = |&row: &usize| self.child(Step::Index(first + row), items[row], depth);
+        let mut kept: Vec<_> = selection.rows.iter().map(reduce).collect();
         let (technique, kind, at) = match are_sampled {
             true => (Technique::JsonRecordReduction, "more records", kept.len()),
             false => (Technique::JsonTruncation, "more items", head),

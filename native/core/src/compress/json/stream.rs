@@ -19,6 +19,8 @@ pub enum Piece<'a> {
     Text(&'a str),
     /// Values with only white space between them.
     Values(Vec<Json<'a>>),
+    /// The first lines of an indented value, as `head` leaves them.
+    Unfinished(&'a str),
 }
 
 /// Gives nothing unless most of the text is JSON. Most texts are turned down on the first bytes of their lines.
@@ -34,14 +36,14 @@ pub fn split<'a>(arena: &'a Bump, text: &'a str) -> Option<Vec<Piece<'a>>> {
     let (mut other_lines, mut other_bytes, mut text_start) = (0, 0, parser.at);
     while parser.at < text.len() {
         let start = parser.at;
-        let values = run(&mut parser, text)?;
-        if values.is_empty() {
+        let found = run(&mut parser, text)?;
+        if parser.at == start {
             parser.at = start + text[start..].split_inclusive('\n').next()?.len();
             other_lines += 1;
             other_bytes += parser.at - start;
         } else {
             pieces.extend((text_start < start).then(|| Piece::Text(&text[text_start..start])));
-            pieces.push(Piece::Values(values));
+            pieces.push(found);
             text_start = parser.at;
         }
         if other_lines > MAX_OTHER_LINES || other_bytes * 2 > text.len() || pieces.len() > 2 * MAX_RUNS {
@@ -53,15 +55,19 @@ pub fn split<'a>(arena: &'a Bump, text: &'a str) -> Option<Vec<Piece<'a>>> {
 }
 
 /// Reads the values that start here, and stops after the last one's line break.
-fn run<'a>(parser: &mut Parser<'a>, text: &'a str) -> Option<Vec<Json<'a>>> {
+fn run<'a>(parser: &mut Parser<'a>, text: &'a str) -> Option<Piece<'a>> {
     let mut values = Vec::new();
     let mut end = parser.at;
     while text[parser.at..].starts_with(['{', '[']) {
         let start = parser.at;
         let value = match parser.next_value() {
             Ok(value) => value,
-            // A broken value of many lines: the values inside it must not be taken for whole ones.
-            Err(error) if text[start..error.at].trim_end().contains('\n') => return None,
+            Err(error) if values.is_empty() && text[start..error.at].trim_end().contains('\n') => {
+                // A value that is broken before its end stays as it is, for the agent to find the fault in.
+                parser.at = text[..error.at].rfind('\n')? + 1;
+                return (!text[parser.at..].trim_end().contains('\n'))
+                    .then(|| Piece::Unfinished(&text[start..parser.at]));
+            }
             Err(_) => break,
         };
         let after = text[parser.at..].trim_start_matches([' ', '\t', '\r']);
@@ -74,5 +80,5 @@ fn run<'a>(parser: &mut Parser<'a>, text: &'a str) -> Option<Vec<Json<'a>>> {
         parser.peek();
     }
     parser.at = end;
-    Some(values)
+    Some(Piece::Values(values))
 }

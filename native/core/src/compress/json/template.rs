@@ -86,7 +86,7 @@ impl<'a> Shape<'a> {
 
     fn of_objects(arena: &'a Bump, objects: &[Json<'a>]) -> Option<Self> {
         let columns = columns(objects)?;
-        let is_full = |column: &Column| column.cells.len() == objects.len();
+        let is_full = |column: &Column| column.is_in_place && column.cells.len() == objects.len();
         let shape =
             |column: &Column<'a>| if is_full(column) { Self::of(arena, &column.values()) } else { Self::Varies };
         let mut fields: Vec<_> = columns.iter().map(|column| (column.key, shape(column))).collect();
@@ -121,10 +121,12 @@ impl<'a> Shape<'a> {
     fn rest(&self, arena: &'a Bump, value: Json<'a>) -> Json<'a> {
         match (self, value) {
             (Self::Object(fields), Json::Object(members)) => {
-                let mut fields = fields.iter();
-                let rest = members.iter().filter_map(|&(key, value)| match fields.find(|field| field.0 == key)? {
-                    (_, Self::Same(_)) => None,
-                    (_, shape) => Some((key, shape.rest(arena, value))),
+                // Every record has the fields that do not vary, and has them in this order.
+                let mut fields = fields.iter().filter(|field| !matches!(field.1, Self::Varies)).peekable();
+                let rest = members.iter().filter_map(|&(key, value)| match fields.next_if(|field| field.0 == key) {
+                    Some((_, Self::Same(_))) => None,
+                    Some((_, shape)) => Some((key, shape.rest(arena, value))),
+                    None => Some((key, value)),
                 });
                 Json::Object(arena.alloc_slice_copy(&rest.collect::<Vec<_>>()))
             }

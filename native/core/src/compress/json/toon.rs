@@ -65,11 +65,16 @@ fn same(left: Json, right: Json) -> bool {
     }
 }
 
-/// The first run of more digits than a float holds that is in the TOON and not in the JSON.
+/// The first number that no float holds, for its digits or its exponent, that is in the TOON and not in the JSON.
 fn first_rounded<'a>(toon: &'a str, json: &str) -> Option<&'a str> {
-    static LONG: LazyLock<Regex> = LazyLock::new(|| Regex::new("[0-9][0-9.]{15,}").expect("the pattern is valid"));
-    let digits = |number: &str| number.replace('.', "").trim_matches('0').to_owned();
-    let kept: FxHashSet<String> = LONG.find_iter(json).map(|found| digits(found.as_str())).collect();
-    let is_lost = |number: &&str| Some(digits(number)).is_some_and(|it| it.len() > 15 && !kept.contains(&it));
-    LONG.find_iter(toon).map(|found| found.as_str()).find(is_lost)
+    static NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("[0-9][0-9.]*([eE][-+]?[0-9]+)?").expect("the pattern is valid"));
+    let digits_at_risk = |number: &str| {
+        let digits = number.split(['e', 'E']).next()?.replace('.', "").trim_matches('0').to_owned();
+        let is_out_of_range = !digits.is_empty() && number.parse::<f64>().is_ok_and(|float| !float.is_normal());
+        if is_out_of_range { Some(number.to_owned()) } else { (digits.len() > 15).then_some(digits) }
+    };
+    let kept: FxHashSet<String> = NUMBER.find_iter(json).filter_map(|found| digits_at_risk(found.as_str())).collect();
+    let mut numbers = NUMBER.find_iter(toon).map(|found| found.as_str());
+    numbers.find(|number| digits_at_risk(number).is_some_and(|digits| !kept.contains(&digits)))
 }

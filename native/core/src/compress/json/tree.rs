@@ -3,6 +3,7 @@
 //! A tree borrows from the text and from one arena, so a changed tree shares whatever did not change.
 
 use std::borrow::Cow;
+use std::ptr;
 
 use bumpalo::Bump;
 
@@ -64,12 +65,10 @@ impl<'a> Json<'a> {
     /// The same value with each child replaced. `change` is given the child's key, if it has one.
     pub fn map(self, arena: &'a Bump, mut change: impl FnMut(Option<&'a str>, Self) -> Self) -> Self {
         match self {
-            Self::Array(items) => {
-                Self::Array(arena.alloc_slice_fill_iter(items.iter().map(|&item| change(None, item))))
+            Self::Array(items) => Self::Array(replace(arena, items, |item| item, |&item| change(None, item))),
+            Self::Object(members) => {
+                Self::Object(replace(arena, members, |member| &mut member.1, |&(key, value)| change(Some(key), value)))
             }
-            Self::Object(members) => Self::Object(
-                arena.alloc_slice_fill_iter(members.iter().map(|&(key, value)| (key, change(Some(key), value)))),
-            ),
             Self::Embedded(&inner) => Self::Embedded(arena.alloc(change(None, inner))),
             Self::Each(&inner) => Self::Each(arena.alloc(change(None, inner))),
             Self::Factored(&(template, records)) => {
@@ -105,6 +104,29 @@ impl<'a> Json<'a> {
         }
         size
     }
+}
+
+/// Copies the children only once one of them changes, so that a pass which changes little takes little memory.
+fn replace<'a, T: Copy>(
+    arena: &'a Bump,
+    children: &'a [T],
+    value_of: impl for<'c> Fn(&'c mut T) -> &'c mut Json<'a>,
+    mut change: impl FnMut(&T) -> Json<'a>,
+) -> &'a [T] {
+    let mut copy: Option<&mut [T]> = None;
+    for (nth, child) in children.iter().enumerate() {
+        let changed = change(child);
+        let is_same = match (*value_of(&mut { *child }), changed) {
+            (Json::Literal(old), Json::Literal(new)) | (Json::String(old), Json::String(new)) => ptr::eq(old, new),
+            (Json::Array(old), Json::Array(new)) => ptr::eq(old, new),
+            (Json::Object(old), Json::Object(new)) => ptr::eq(old, new),
+            _ => false,
+        };
+        if !is_same {
+            *value_of(&mut copy.get_or_insert_with(|| arena.alloc_slice_copy(children))[nth]) = changed;
+        }
+    }
+    copy.map_or(children, |copy| copy)
 }
 
 /// The text of a string or a key, unless it holds a lone surrogate.

@@ -115,7 +115,9 @@ impl<'a> Field<'a> {
 
     /// The records with a rare value, a rare kind of value, or a field that few have or few lack.
     pub fn rare(&self, total: usize) -> Vec<usize> {
-        let mut rows = self.values.rare();
+        // Among measurements, a number that happens to occur once is nothing special.
+        let is_measure = self.numbers.len() * 2 > self.present && self.values.0.len() > super::BUDGET;
+        let mut rows = if is_measure { Vec::new() } else { self.values.rare() };
         rows.extend(self.templates.rare());
         rows.extend(self.kinds.rare());
         if self.present > 0 && is_rare(total - self.present, total) {

@@ -24,7 +24,8 @@ pub fn compress(input: &Input) -> Option<View> {
     if !has_padding && (!input.may_omit || text.len() <= sample::SMALL_TOKENS) {
         return None;
     }
-    let table = Table::read(text)?;
+    // Git's lists have tabs and no labels, and every line of them counts.
+    let table = (!input.shell.runs("git")).then(|| Table::read(text))??;
     let whole = [table.before, &table.text, table.after].concat();
     let is_good = || whole.len() <= MAX_PREFERRED_BYTES && count(&whole) * 100 <= count(text) * (100 - GOOD_PERCENT);
     let may_sample = input.may_omit && table.rows() > sample::BUDGET && !sample::is_small(&whole) && !is_good();

@@ -140,20 +140,24 @@ fn may_be_labels(line: &str, delimiter: u8) -> bool {
 
 fn are_labels(record: &StringRecord) -> bool {
     let is_word = |label: &&str| label.trim_start_matches([' ', '_', '#']).starts_with(char::is_alphabetic);
-    // Years and other numbers may label columns, but not all of them.
+    // Years may label columns, but not all of them.
     record.len() > 1 && record.iter().all(is_label) && record.iter().any(|label| is_word(&label))
 }
 
-/// Words, perhaps with a unit: no sentence, expression, time or path.
+/// Words, perhaps with a unit: no sentence, expression, number, digest, time or path.
 fn is_label(label: &str) -> bool {
     let label = label.trim();
-    let is_plain = |it: char| !it.is_ascii() || it.is_ascii_alphanumeric() || " _-./%$#&'?()[]*+,:@\n\r".contains(it);
+    let is_plain = |it: char| !it.is_ascii() || it.is_ascii_alphanumeric() || " _-./%$#&'?()[]*+,;:@\n\r".contains(it);
     let is_time = label.as_bytes().windows(2).any(|pair| pair[0] == b':' && pair[1].is_ascii_digit());
+    let is_number = label.parse::<f64>().is_ok_and(|it| it.is_finite() && !(1800.0..2200.0).contains(&it));
     label.chars().count() <= MAX_LABEL.0
         && label.split_whitespace().count() <= MAX_LABEL.1
         && label.chars().all(is_plain)
         && label.matches(['(', '[']).count() == label.matches([')', ']']).count()
         && label.matches('/').count() < 2
         && !label.contains(": ")
+        && !label.ends_with(';')
+        && label.bytes().filter(u8::is_ascii_digit).count() <= 8
+        && !is_number
         && !is_time
 }
