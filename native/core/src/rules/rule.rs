@@ -210,9 +210,12 @@ impl Patterns {
         Ok(Self((!patterns.is_empty()).then(|| build(&patterns)).transpose()?))
     }
 
+    /// A carriage return makes several lines of one, and an error may follow a progress frame so: all must match.
     fn find(&self, line: Option<&str>) -> Option<usize> {
-        let found = self.0.as_ref()?.search_half(&Input::new(line?).anchored(Anchored::Yes))?;
-        Some(found.pattern().as_usize())
+        let regex = self.0.as_ref()?;
+        let mut matches = line?.split('\n').map(|line| regex.search_half(&Input::new(line).anchored(Anchored::Yes)));
+        let first = matches.next()??;
+        matches.all(|found| found.is_some()).then(|| first.pattern().as_usize())
     }
 }
 

@@ -85,3 +85,22 @@ fn only_a_tools_own_arguments_switch_its_rule_off() {
     assert!(!bench.post(shell("make -n", &output)).output.contains("compiler command lines"));
     assert!(bench.post(shell("make | tail -n 50", &output)).output.contains("20 compiler command lines"));
 }
+
+#[test]
+fn an_error_on_the_line_of_a_progress_frame_stays() {
+    let counting = lines(9, |n| format!("remote: Counting objects:  {n}0% ({n}/10)"));
+    for joint in ["\r", ""] {
+        let output = format!("{counting}Receiving objects:  45% (9/20), 1.20 MiB | 1.00 MiB/s{joint}early EOF\n");
+        let view = Bench::new().post(shell("git clone --progress ../notes.git", &output)).output;
+        assert!(view.contains("early EOF") && view.contains("9 progress lines"), "{view}");
+    }
+}
+
+#[test]
+fn a_tick_that_a_test_logged_is_not_a_passing_test() {
+    let logged = "✓ the cart holds three mugs, one teapot, two oak trays and a salt mill, for 84.50 in all";
+    let output = format!("  console.log\n    {logged}\n\n      at log (jest/cart.test.js:4:11)\n\n")
+        + &lines(12, |n| format!("PASS jest/part{n}.test.js"));
+    let view = Bench::new().post(shell("npx jest", &output)).output;
+    assert!(view.contains(logged) && view.contains("12 passing files"), "{view}");
+}
