@@ -67,6 +67,7 @@ impl Rules {
         if !picks_lines(shell) {
             rules.iter().for_each(|rule| rule.omit(doc));
         }
+        rules.iter().for_each(|rule| rule.pin_spared(doc));
     }
 
     fn called_for(&self, doc: &Doc, shell: &ShellLine) -> Vec<&Compiled> {

@@ -167,6 +167,15 @@ impl Compiled {
         pins.into_iter().for_each(|at| doc.pin(at));
     }
 
+    /// What looks like noise and was spared was spared for a reason, which the general compressors cannot see.
+    pub fn pin_spared(&self, doc: &mut Doc) {
+        for at in doc.all() {
+            if self.lines.0.find(doc.open(at)).is_some() {
+                doc.pin(at);
+            }
+        }
+    }
+
     pub fn omit(&self, doc: &mut Doc) {
         let kinds: Vec<_> = self.noise.iter().map(|noise| doc.kind(noise.what.clone(), BuildLogReduction)).collect();
         let (patterns, owners) = &self.lines;

@@ -31,7 +31,8 @@ fn an_unfamiliar_line_stays_wherever_it_is() {
         for at in (1..4).map(|quarter| original.len() * quarter / 4) {
             let content = [&original[..at], &[notice], &original[at..]].concat().join("\n");
             let view = bench.post(PostToolInput { content, ..input.clone() }).output;
-            assert!(view.contains(notice), "{:?}, line {at}:\n{view}", input.command);
+            let words = view.split_whitespace().collect::<Vec<_>>().join(" ");
+            assert!(words.contains(notice), "{:?}, line {at}:\n{view}", input.command);
         }
     }
 }
@@ -76,6 +77,21 @@ fn a_few_tests_chosen_by_name_stay_and_many_fold() {
         assert!(bench.post(shell(command, &go_tests(60))).output.contains("60 passing tests"));
     }
     assert!(bench.post(shell("go test -v", &go_tests(8))).output.contains("8 passing tests"));
+}
+
+#[test]
+fn the_package_that_failed_stays_among_those_that_did_not() {
+    let downloads = lines(30, |n| format!("Collecting part{n}\n  Downloading part{n}-1.0.tar.gz (10 kB)"));
+    let output = downloads + "Collecting psycopg2\n  error: subprocess-exited-with-error\n";
+    let view = Bench::new().post(shell("pip install -r requirements.txt", &output)).output;
+    assert!(view.contains("Collecting psycopg2\n  error: ") && view.contains("30 downloads"), "{view}");
+}
+
+#[test]
+fn lines_picked_with_grep_stay() {
+    let (bench, output) = (Bench::new(), go_tests(30));
+    assert!(bench.post(shell("go test -v | grep -E 'Route|PASS|ok'", &output)).output.contains("TestRoute17"));
+    assert!(bench.post(shell("go test -v | grep -v warning", &output)).output.contains("30 passing tests"));
 }
 
 #[test]
