@@ -159,6 +159,8 @@ export class Bridge {
       capabilities: {
         replace_output: true,
         replace_with_text: true,
+        // A hook that does not follow the context is not started for edits either.
+        misses_edits: !result.capabilities.tracks_context,
         ...result.capabilities,
         ...(this.#isMemoryStale && { tracks_context: false }),
       },

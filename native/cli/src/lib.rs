@@ -2,16 +2,20 @@
 //!
 //! Each subcommand is a module that holds its flags and its `run`. Errors become exit codes here and nowhere else.
 
+mod completions;
 mod compress;
 mod direct;
 mod env_check;
 mod failure;
 mod input;
 mod preview;
+mod replay;
+mod report;
 mod retrieve;
 mod rules;
 mod run;
 mod stats;
+mod terminal;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -47,6 +51,8 @@ enum Command {
     /// Show what was saved
     #[command(subcommand)]
     Stats(stats::Stats),
+    /// Show what would have been saved on past conversations
+    Replay(replay::Replay),
     /// List and check the rule files
     Rules,
     /// Answer Protocol v2 requests
@@ -61,6 +67,8 @@ enum Command {
     DecompressToon(direct::DecompressToon),
     /// Report that tool readiness checks are off
     EnvCheck(env_check::EnvCheck),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
 }
 
 /// The npm package's installer reads these arguments; they are here for the help and the completions.
@@ -119,6 +127,8 @@ fn dispatch(command: Command, out: &mut impl Write) -> Outcome {
         Command::Run(command) => command.run(out),
         Command::Retrieve(command) => command.run(out),
         Command::Stats(command) => command.run(out),
+        Command::Replay(command) => command.run(out),
+        Command::Completions(command) => command.run(out),
         Command::Rules => rules::run(out),
         Command::Compress(command) => command.run(out),
         Command::CompressResponse(command) => command.run(out),

@@ -16,6 +16,7 @@ pub mod marker;
 mod memory;
 mod pipeline;
 pub mod protocol;
+pub mod replay;
 mod rewrite;
 pub mod rules;
 pub mod select;

@@ -68,6 +68,8 @@ wire_types! {
         pub recovery: Recovery,
         /// The caller sends `context_reset` whenever the model loses earlier results.
         pub tracks_context: Option<bool>,
+        /// The caller sees no edits, so a repeated command may have had one before it.
+        pub misses_edits: Option<bool>,
         /// The host cuts longer results.
         pub max_output_chars: Option<usize>,
     }
@@ -308,6 +310,7 @@ impl PostToolInput {
                 replace_with_text: true,
                 recovery: Recovery::Shell {},
                 tracks_context: None,
+                misses_edits: None,
                 max_output_chars: None,
             },
             command,

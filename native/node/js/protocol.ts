@@ -39,6 +39,10 @@ replace_with_text: boolean, recovery: Recovery,
  */
 tracks_context?: boolean, 
 /**
+ * The caller sees no edits, so a repeated command may have had one before it.
+ */
+misses_edits?: boolean, 
+/**
  * The host cuts longer results.
  */
 max_output_chars?: number, };

@@ -28,7 +28,8 @@ impl Engine {
             self.memory.reset(who);
             Err(Disposition::Passthrough)
         });
-        record::record(self, who, &input, &class, &slot, outcome.as_ref().ok());
+        let note = environment::note(self, &input, outcome.as_ref().map_or(&input.content, |it| &it.text));
+        record::record(self, who, &input, &class, &slot, outcome.as_ref().ok(), note.as_deref());
 
         let mut result = PostToolResult {
             output: String::new(),
@@ -40,7 +41,7 @@ impl Engine {
             after_tokens: outcome.as_ref().map_or(slot.original_tokens, |delivery| delivery.tokens),
             stash_keys: Vec::new(),
             tokenizer_id: TOKENIZER_ID.to_owned(),
-            additional_context: environment::note(self, &input, outcome.as_ref().map_or(&input.content, |it| &it.text)),
+            additional_context: note,
         };
         match outcome {
             Ok(Delivery { view, text, hash, .. }) if self.settings.compression_enabled => {

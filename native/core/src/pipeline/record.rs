@@ -13,6 +13,7 @@ pub fn record(
     class: &Class,
     slot: &Slot,
     delivery: Option<&Delivery>,
+    note: Option<&str>,
 ) {
     if let Class::Retrieval = class {
         return engine.record_shown(who, input, slot.host_tokens);
@@ -24,6 +25,7 @@ pub fn record(
         original_tokens: slot.original_tokens,
         host_tokens: Some(slot.host_tokens),
         replacement: delivery.map(Replacement::from),
+        note,
         input: Some(input),
     };
     engine.record(who, &call);

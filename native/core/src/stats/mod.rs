@@ -13,7 +13,8 @@ mod tally;
 
 pub use self::diff::{Chain, Diff, DiffLine, DiffOptions, DiffScope, Hunk, LineKind, Sizes, Sort, Stage, TextDiff};
 pub use self::query::{Comparison, Filter, Mode, Record, Shown, Stats};
-pub(crate) use self::record::{Call, CallKind, Replacement};
+pub(crate) use self::record::{Call, CallKind, Replacement, kind_of};
+pub(crate) use self::summary::Adder;
 pub use self::summary::{Breakdown, Net, Summary};
 pub use self::tally::{Tally, percent};
 

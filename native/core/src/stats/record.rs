@@ -24,6 +24,8 @@ pub struct Call<'a> {
     pub host_tokens: Option<usize>,
     /// What was shown instead or, in a dry run, would have been.
     pub replacement: Option<Replacement<'a>>,
+    /// What Tokenless tells the model beside the result. It is a cost.
+    pub note: Option<&'a str>,
     /// The tool call behind a result, by which a re-run is recognised.
     pub input: Option<&'a PostToolInput>,
 }
@@ -54,13 +56,14 @@ impl Call<'_> {
         // Of a host's preview only the tokens are known, so its characters are taken in proportion.
         let chars = self.original.chars().count() as i64;
         let before_chars = (chars * before_tokens).checked_div(self.original_tokens as i64).unwrap_or(chars);
-        let view = self.replacement.as_ref();
+        let (view, note) = (self.replacement.as_ref(), self.note.unwrap_or_default());
         Tally {
             records: 1,
             before_chars,
-            after_chars: view.map_or(before_chars, |view| view.text.chars().count() as i64),
+            after_chars: view.map_or(before_chars, |view| view.text.chars().count() as i64)
+                + note.chars().count() as i64,
             before_tokens,
-            after_tokens: view.map_or(before_tokens, |view| view.tokens as i64),
+            after_tokens: view.map_or(before_tokens, |view| view.tokens as i64) + tokenless_tokens::count(note) as i64,
             views: view.is_some().into(),
             ..Tally::default()
         }
@@ -88,8 +91,9 @@ impl Engine {
             self.stash.exhibit(at, before, view.text, session).ok().flatten()
         });
         let (operation, kind) = (&*name_of(&call.kind), &*kind_of(techniques));
+        let tool = if call.tool.is_empty() { operation } else { call.tool };
         let row = Row {
-            labels: Labels { at, dry_run, operation, agent: &who.agent_id, tool: call.tool, kind, session },
+            labels: Labels { at, dry_run, operation, agent: &who.agent_id, tool, kind, session },
             tally,
             bytes: (
                 call.original.len() as i64,
@@ -151,7 +155,18 @@ impl Engine {
 pub fn kind_of(techniques: &[Technique]) -> String {
     use Technique::*;
     let tidies = |technique: &&Technique| {
-        matches!(technique, TerminalCleanup | LayoutCompaction | LineNumberPadding | SearchPathSharing | JsonCleanup)
+        matches!(
+            technique,
+            TerminalCleanup
+                | LayoutCompaction
+                | LineNumberPadding
+                | SearchPathSharing
+                | JsonCleanup
+                | JsonSharing
+                | Toon
+                | TabularCompaction
+                | SchemaCompression
+        )
     };
     techniques.iter().find(|technique| !tidies(technique)).or(techniques.last()).map(name_of).unwrap_or_default()
 }

@@ -1,7 +1,7 @@
 //! Recognises a re-run from hashes alone: the agent's very next call asks again for what it has just been given.
 //!
-//! Running the tests again after an edit is no re-run, since the edit lies between. Nor is polling, which sleeps or
-//! gets a different answer.
+//! Running the tests again after an edit is no re-run, since the edit lies between; where edits go unseen, no command
+//! is one. Nor is polling, which sleeps or gets a different answer.
 
 use std::hash::BuildHasher;
 
@@ -19,7 +19,9 @@ pub fn command(input: &PostToolInput) -> Option<&str> {
 }
 
 pub fn fingerprint(input: &PostToolInput) -> Option<Fingerprint> {
-    Some(Fingerprint { request: request(input)?, shape: shape(&input.content) })
+    let request =
+        request(input).filter(|_| input.command.is_none() || input.capabilities.misses_edits != Some(true))?;
+    Some(Fingerprint { request, shape: shape(&input.content) })
 }
 
 /// Whether this is the same call with the same answer, or the same command piped into something to see more of it.

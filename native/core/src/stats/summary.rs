@@ -21,7 +21,11 @@ pub struct Summary {
     pub tokenizer_id: &'static str,
     pub dry_run_records_excluded: i64,
     pub attribution: Net,
+    /// Tool output and tool definitions together.
     pub total: Tally,
+    /// The headline. Definitions are left out of it and of all breakdowns but `by_operation`: they are sent again with
+    /// every request, and mostly read from a cache.
+    pub tool_output: Tally,
     /// What the dry runs would have saved.
     pub dry_run: Tally,
     pub by_operation: Breakdown,
@@ -42,7 +46,6 @@ pub struct Net {
     pub gross_savings_tokens: i64,
     pub retrieved_tokens: i64,
     pub net_savings_tokens: i64,
-    pub net_savings_percent: f64,
     pub retrieve_hits: i64,
     pub retrieve_misses: i64,
     pub retrieve_errors: i64,
@@ -75,7 +78,8 @@ impl Adder {
             self.day = (time.date().to_string(), start..end);
         }
         let summary = &mut self.summary;
-        if tally.records > 0 {
+        let is_output = labels.operation != "compress-schema";
+        if is_output && tally.records > 0 {
             update(&mut summary.last_result_at, labels.agent, |last| *last = at.as_second().max(*last));
         }
         if labels.dry_run {
@@ -85,9 +89,13 @@ impl Adder {
             return;
         }
         summary.total += tally;
+        update(&mut summary.by_operation, labels.operation, |sum| *sum += tally);
+        if !is_output {
+            return;
+        }
+        summary.tool_output += tally;
         let kind = if tally.records == 0 { labels.operation } else { labels.kind };
         let groups = [
-            (&mut summary.by_operation, Some(labels.operation)),
             (&mut summary.by_agent, Some(labels.agent)),
             (&mut summary.by_tool, Some(labels.tool)),
             (&mut summary.by_kind, Some(if kind.is_empty() { "unchanged" } else { kind })),
@@ -114,7 +122,6 @@ impl Adder {
                 gross_savings_tokens: total.tokens_saved(),
                 retrieved_tokens: total.retrieved_tokens,
                 net_savings_tokens: total.net_tokens_saved(),
-                net_savings_percent: total.net_percent(),
                 retrieve_hits: total.retrieve_hits,
                 retrieve_misses: total.retrieve_misses,
                 retrieve_errors: total.retrieve_errors,

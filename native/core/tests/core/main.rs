@@ -7,4 +7,5 @@ mod promises;
 mod rules;
 mod shell_lines;
 mod stash;
+mod stats;
 mod structured;
