@@ -20,7 +20,7 @@ const WINDOW_TOKENS: usize = 60_000;
 const WINDOW_LINES: usize = 20_000;
 
 /// Some hosts clear old results once the prompt cache has gone cold, and send no event.
-const MAX_IDLE: Duration = Duration::from_secs(30 * 60);
+pub const MAX_IDLE: Duration = Duration::from_secs(30 * 60);
 
 /// How many earlier places of the same lines are tried.
 const MAX_CANDIDATES: usize = 24;

@@ -12,6 +12,7 @@ use std::time::SystemTime;
 
 use self::call::{Call, lines_of};
 use self::context::Context;
+pub use self::context::MAX_IDLE;
 use crate::categories::Category;
 use crate::command::ShellLine;
 use crate::compress::Content;

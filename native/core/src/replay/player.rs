@@ -10,6 +10,7 @@ use tokenless_tokens::count;
 use super::sources::Source;
 use super::{Example, Stage, Unhandled};
 use crate::command::ShellLine;
+use crate::memory::MAX_IDLE;
 use crate::protocol::*;
 use crate::stats::{Call, Replacement, Tally, kind_of};
 use crate::store::calls::Labels;
@@ -19,9 +20,6 @@ const SUBJECT_CHARS: usize = 200;
 
 /// The command line of a smaller result is not read again just to name its program.
 const NAMED_FROM_TOKENS: i64 = 500;
-
-/// Context memory forgets a conversation that pauses for this long, by a clock that does not run in a replay.
-const PAUSE_MS: i64 = 30 * 60 * 1000;
 
 /// The readers keep the public fields up to date as they go.
 pub struct Player<'a> {
@@ -70,7 +68,9 @@ impl<'a> Player<'a> {
 
     /// `frame` is what the host says around the result, which no view replaces.
     pub fn play(&mut self, input: PostToolInput, frame: &str) {
-        if self.last_played.replace(self.at).is_some_and(|last| self.at.saturating_sub(last) > PAUSE_MS) {
+        // Context memory forgets after a pause, but by a clock that does not run in a replay.
+        let pause = self.last_played.replace(self.at).map_or(0, |last| self.at.saturating_sub(last));
+        if pause > MAX_IDLE.as_millis() as i64 {
             self.forget();
         }
         let Ok(result) = self.stage.engine.post_tool(&self.who, input.clone()) else { return self.skip_line() };

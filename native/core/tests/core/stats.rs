@@ -55,7 +55,7 @@ fn a_view_that_is_larger_than_the_preview_is_a_cost_and_so_is_a_note() {
     let view = post(&bench, "a", PostToolInput { host_tokens: Some(5), ..shell("cargo test", &passing_run("x")) });
     assert_eq!(summary(&bench).attribution.net_savings_tokens, 5 - tokens(&view.output));
 
-    let missing = PostToolInput::of_command(Some("jq .".into()), "bash: jq: command not found\n".into(), Some(127));
+    let missing = PostToolInput::of_command(Some("curl -s localhost:1".into()), String::new(), Some(7));
     let note = post(&bench, "b", missing).additional_context.unwrap();
     assert_eq!(summary(&bench).by_session["b"].tokens_saved(), -tokens(&note));
 }
