@@ -71,7 +71,7 @@ export interface Events {
   "tool.check": [{ tool_use_id?: string; input: { command?: unknown } }, Verdict];
   "classic.PreToolUse": [{ tool_use_id: string }, { deny?: string; ask?: string; updatedInput?: object }];
   "classic.PostToolBatch": [{ agent_id?: string }, unknown];
-  "tool.describe": [{ tool: string }, { description: string }];
+  "tool.describe": [{ tool: string; isDeferred?: true }, { description: string }];
 }
 
 export type Hook<Name extends keyof Events> = (

@@ -25,6 +25,8 @@ interface Call {
 const MAIN = "main";
 /** Calls whose results never come, as after an interrupt, must not pile up. */
 const MAX_OPEN_CALLS = 500;
+/** Half of all results are too short to shrink. The core only counts them, and the agent need not wait for that. */
+const SHORT_RESULT = 200;
 
 const calls = new Map<string, Call>();
 /** Per context, how many of the model's turns have had all their results. */
@@ -115,7 +117,8 @@ export function register(on: On): void {
 
   on("tool.describe", async ($, event, next) => {
     const described = await next(event);
-    if (!isActive) return described;
+    // A deferred built-in is described here but seldom sent, so a saving would be counted that nobody made.
+    if (!isActive || (event.isDeferred && !event.tool.startsWith("mcp__"))) return described;
     const description = await ask($, "describe", {
       place: { session_id: await sessionId($) },
       name: event.tool,
@@ -198,8 +201,9 @@ async function shrink($: Engine, block: ToolResultBlock): Promise<ToolResultBloc
   calls.delete(id);
   if (!call || shown === undefined) return block;
   const { context } = call;
-  if (context === MAIN) await forgetIfCleared($);
-  const content = await ask($, "shrink", {
+  const isShort = !block.is_error && typeof shown === "string" && shown.length < SHORT_RESULT;
+  if (context === MAIN && !isShort) await forgetIfCleared($);
+  const reply = ask($, "shrink", {
     place: { session_id: await sessionId($), context_id: context, tool_use_id: id },
     tool: call.tool,
     input: call.input,
@@ -210,7 +214,10 @@ async function shrink($: Engine, block: ToolResultBlock): Promise<ToolResultBloc
     isRewritten: call.rewritten !== undefined,
     canRetrieve: await canRetrieve($, context),
     batch: String(batches.get(context) ?? 0),
+    isFinal: isShort,
   });
+  if (isShort) return block;
+  const content = await reply;
   if (content && call.tool === "Read") await noteShortenedRead($, id, call.startedAt);
   return content ? { ...block, content } : block;
 }

@@ -22,6 +22,8 @@ export interface Finished {
   record?: unknown;
   isError: boolean;
   isRewritten?: boolean;
+  /** The result goes to the model as it is, whatever the answer. */
+  isFinal?: boolean;
   canRetrieve: boolean;
   /** The model turn that made the call. Only a caller that reports every reset may give one. */
   batch?: string;
@@ -49,6 +51,7 @@ export async function shrink(bridge: Bridge, call: Finished): Promise<string | B
     output_optimization: call.isRewritten ? "rtk" : "none",
     batch: call.batch,
     capabilities: {
+      replace_output: !call.isFinal,
       recovery: call.canRetrieve ? bridge.shellRecovery() : { kind: "none" },
       tracks_context: call.batch !== undefined,
     },

@@ -69,7 +69,7 @@ export function packageOnPath(): string | undefined {
   if (!command) return undefined;
   // On Windows npm writes a script beside `node_modules` where it would otherwise make a symlink.
   const besideShim = join(dirname(command), "node_modules", "tokenless", "dist");
-  return [dirname(realpathSync(command)), besideShim].find(isPackage);
+  return [dirname(realpathSync.native(command)), besideShim].find(isPackage);
 }
 
 /**
