@@ -4,7 +4,7 @@
 
 import type { Block, Bridge } from "../shared/bridge.ts";
 import { runCommandHook } from "../shared/command-hook.ts";
-import { HOST_ID, shrink } from "./results.ts";
+import { HOST_ID, shrink, sizeLimit } from "./results.ts";
 import { hasRuleAgainstRetrieval } from "./rules.ts";
 
 interface HookEvent {
@@ -29,30 +29,41 @@ interface BashResponse {
 
 const PREVIEW_CHARS = 2000;
 
-async function replacement(event: HookEvent, bridge: Bridge): Promise<unknown> {
-  const { tool_name: tool, tool_response: response } = event;
+const sizeOf = (output: string | Block[]) =>
+  typeof output === "string" ? output.length : output.reduce((size, block) => size + (block.text?.length ?? 0), 0);
+
+/** @param spilled the structured result, if the host has already saved the output to a file */
+async function shrinkOutput(event: HookEvent, bridge: Bridge, output: string | Block[], spilled?: BashResponse) {
+  const tool = event.tool_name;
+  const record = spilled ?? (sizeOf(output) > sizeLimit(tool) ? output : undefined);
+  // The host renders its preview after this hook. This one is close to it in size, which is all that counts.
+  const start = (typeof output === "string" ? output : (output[0]?.text ?? "")).slice(0, PREVIEW_CHARS);
+  const preview = `<persisted-output>\n${start}\n</persisted-output>`;
   // A subagent may lack the shell, which only a shell call of its own rules out.
   const hasShell = tool === "Bash" || event.agent_id === undefined;
-  const shrinkText = (shown: string | Block[], record?: BashResponse) =>
-    shrink(bridge, {
-      place: { session_id: event.session_id, context_id: event.agent_id, tool_use_id: event.tool_use_id },
-      tool,
-      input: event.tool_input,
-      shown,
-      record,
-      isError: false,
-      canRetrieve: hasShell && !hasRuleAgainstRetrieval(event.cwd),
-    });
+  const view = await shrink(bridge, {
+    place: { session_id: event.session_id, context_id: event.agent_id, tool_use_id: event.tool_use_id },
+    tool,
+    input: event.tool_input,
+    shown: record ? preview : output,
+    record,
+    isError: false,
+    canRetrieve: hasShell && !hasRuleAgainstRetrieval(event.cwd),
+  });
+  // A note alone comes back behind the stand-in preview, which the model must not see.
+  return typeof view === "string" && view.startsWith(preview) ? undefined : view;
+}
+
+async function replacement(event: HookEvent, bridge: Bridge): Promise<unknown> {
+  const { tool_name: tool, tool_response: response } = event;
+  const shrinkText = (output: string | Block[], spilled?: BashResponse) => shrinkOutput(event, bridge, output, spilled);
 
   if (tool === "Bash") {
     const { persistedOutputPath: path, persistedOutputSize: _, ...bash } = response as BashResponse;
     if (bash.interrupted || bash.isImage) return undefined;
-    // The host renders its preview after this hook. This is close to it in size, which is all that counts.
-    const preview = `<persisted-output>\nFull output saved to: ${path}\n${bash.stdout.slice(0, PREVIEW_CHARS)}\n</persisted-output>`;
-    const stdout = await (path ? shrinkText(preview, response as BashResponse) : shrinkText(bash.stdout));
-    if (!stdout || (path && String(stdout).startsWith(preview))) return undefined;
+    const stdout = await shrinkText(bash.stdout, path ? (response as BashResponse) : undefined);
     // Without the path the host shows the text whole instead of wrapping it as a preview.
-    return { ...bash, stdout };
+    return stdout ? { ...bash, stdout } : undefined;
   }
   if (tool === "Grep") {
     const grep = response as { mode?: string; content?: string };

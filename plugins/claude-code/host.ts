@@ -79,7 +79,11 @@ export const claudeCode: Host = {
 
   isEnabled: (machine) => settingsOf(machine).enabledPlugins?.[PLUGIN] === true,
 
+  isRegistered: (machine) => settingsOf(machine).extraKnownMarketplaces?.[MARKETPLACE] !== undefined,
+
   enable(machine) {
+    // The host cannot read comments, and says less about where they are.
+    machine.readJson(settingsFile(machine), { strict: true });
     const wasInstalled = isRecorded(machine, "installed_plugins.json", PLUGIN);
     machine.run("plugin", "marketplace", "add", machine.pluginDir);
     machine.run("plugin", "install", PLUGIN);
@@ -88,6 +92,7 @@ export const claudeCode: Host = {
   },
 
   disable(machine) {
+    const before = settingsOf(machine);
     if (machine.executable) {
       if (isRecorded(machine, "installed_plugins.json", PLUGIN)) machine.run("plugin", "uninstall", PLUGIN);
       if (isRecorded(machine, "known_marketplaces.json", MARKETPLACE)) {
@@ -98,6 +103,7 @@ export const claudeCode: Host = {
       ["enabledPlugins", PLUGIN],
       ["extraKnownMarketplaces", MARKETPLACE],
     ] as const) {
+      if (before[table]?.[key] === undefined) continue;
       // The host's own commands leave their tables behind, empty.
       const hasOthers = Object.keys(settingsOf(machine)[table] ?? {}).some((other) => other !== key);
       machine.editJson(settingsFile(machine), hasOthers ? [table, key] : [table], undefined);

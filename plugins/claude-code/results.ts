@@ -1,14 +1,16 @@
 // Claude Code's tool results in the protocol's terms, for the module and the command hook alike.
 
+import { resolve, sep } from "node:path";
 import { type Block, type Bridge, type Place, readSpill, type ToolResult } from "../shared/bridge.ts";
 import { PREVIEW } from "./tools.ts";
 
 export const HOST_ID = "claude-code";
 
-/** Above these sizes the host saves a result to a file and shows only a preview. */
-const BASH_LIMIT = 30_000;
-const MCP_LIMIT = 50_000;
+/** Above this size the host saves a tool's result to a file and shows only a preview. */
+export const sizeLimit = (tool: string): number => ({ Bash: 30_000, Grep: 20_000 })[tool] ?? 50_000;
 
+/** What the host shows in place of an MCP result that is too large even for a preview. */
+const OVERFLOW_NOTICE = /^Error: result \(.*\) exceeds maximum allowed tokens\. Output has been saved to (.+)\.$/m;
 const EXIT_LINE = /^Exit code (\d+)\n/;
 
 /** A finished call, as the module's `session.append` sees it. */
@@ -29,16 +31,28 @@ export interface Finished {
   batch?: string;
 }
 
-/** The whole output behind a preview: a file for Bash, the structured result for MCP. */
+/** The whole output behind a preview: a file for Bash, the structured result for the others. */
 function wholeOutput(record: unknown): string | undefined {
   if (typeof record === "string") return record;
   if (Array.isArray(record)) {
-    return record.every((block: Block) => block.type === "text")
-      ? record.map(({ text }) => text).join("\n")
-      : undefined;
+    const isText = record.every((block: Block) => block.type === "text");
+    return isText ? record.map(({ text }) => text).join("\n") : undefined;
   }
-  const path = Object(record).persistedOutputPath;
-  return typeof path === "string" ? readSpill(path) : undefined;
+  const { persistedOutputPath: path, content } = Object(record);
+  if (typeof path === "string") return readSpill(path);
+  return typeof content === "string" ? content : undefined;
+}
+
+/** The part of what the host shows that stands for a larger output, and that output if it can be had. */
+function spillOf({ tool, place, record }: Finished, shown: string): { preview: string; whole?: string } | undefined {
+  const preview = record === undefined ? undefined : PREVIEW.exec(shown)?.[0];
+  if (preview) return { preview, whole: wholeOutput(record) };
+  const path = tool.startsWith("mcp__") ? OVERFLOW_NOTICE.exec(shown)?.[1] : undefined;
+  if (!path) return undefined;
+  // A server could write such a notice itself, so only this session's saved MCP results are read.
+  const [session, folder, name] = resolve(path).split(sep).slice(-3);
+  const isSaved = session === place.session_id && folder === "tool-results" && name?.startsWith("mcp-");
+  return isSaved ? { preview: shown, whole: readSpill(path) } : undefined;
 }
 
 /** What to show in place of `call.shown`, in the same form, if anything. */
@@ -73,12 +87,12 @@ export async function shrink(bridge: Bridge, call: Finished): Promise<string | B
       result.status = "denied";
     }
   }
-  const preview = call.record === undefined ? undefined : PREVIEW.exec(shown)?.[0];
-  if (preview) {
-    content = wholeOutput(call.record);
-    after = shown.slice(preview.length);
-    result.preview = preview;
-    result.capabilities.max_output_chars = tool === "Bash" ? BASH_LIMIT : MCP_LIMIT;
+  const spill = spillOf(call, shown);
+  if (spill) {
+    content = spill.whole;
+    after = shown.slice(spill.preview.length);
+    result.preview = spill.preview;
+    result.capabilities.max_output_chars = sizeLimit(tool);
   }
   if (content === undefined) return undefined;
 

@@ -26,6 +26,8 @@ export interface Host {
   nextStep?: string;
   /** Throws an `InstallError` if a config file cannot be parsed, which stops any change to it. */
   isEnabled(machine: Machine): boolean;
+  /** Whether the host still knows of the plugin, where its user can switch that off without removing it. */
+  isRegistered?(machine: Machine): boolean;
   /** Must be idempotent, and renew whatever copy the host keeps of the adapter. */
   enable(machine: Machine): void;
   /** Must remove only what `enable` added, and also work once the host's executable is gone. */

@@ -95,7 +95,7 @@ export function uninstall(named: readonly Host[], dryRun: boolean, purge: boolea
   let removed = 0;
   const succeeded = forEachHost(named.length > 0 ? named : HOSTS, "uninstall", (host) => {
     const machine = new Machine(host, home, dryRun);
-    if (!host.isEnabled(machine) && named.length === 0) return;
+    if (!host.isEnabled(machine) && !host.isRegistered?.(machine) && named.length === 0) return;
     if (dryRun) console.log(`${host.name}:`);
     host.disable(machine);
     if (!dryRun) console.log(`${host.name}: disabled.`);

@@ -82,11 +82,15 @@ export class Machine {
     this.#change(`copy ${this.pluginDir} to ${folder}`, () => fs.cpSync(this.pluginDir, folder, { recursive: true }));
   }
 
-  /** A JSON config file's value; comments and trailing commas are allowed. Throws if it is malformed. */
-  readJson<Shape>(file: string): Shape | undefined {
+  /** A JSON config file's value; comments and trailing commas are allowed unless `strict`. Throws if it is malformed. */
+  readJson<Shape>(file: string, { strict = false } = {}): Shape | undefined {
     const text = this.read(file)?.replace(BOM, "") ?? "";
     const errors: ParseError[] = [];
-    const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    const value = parse(text, errors, {
+      disallowComments: strict,
+      allowTrailingComma: !strict,
+      allowEmptyContent: true,
+    });
     const [error] = errors;
     if (!error) return value;
     const line = text.slice(0, error.offset).split("\n").length;

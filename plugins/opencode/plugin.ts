@@ -2,7 +2,7 @@
 // exception in place of the result, so every one of them fails open.
 
 import { type Block, Bridge, failOpen, readSpill, type ToolResult } from "../shared/bridge.ts";
-import { type RetrieveArguments, RetrieveTool } from "../shared/retrieve-tool.ts";
+import { keepRecent, type RetrieveArguments, RetrieveTool } from "../shared/retrieve-tool.ts";
 import { History, type Message } from "./history.ts";
 
 interface Agent {
@@ -64,16 +64,14 @@ class Adapter {
   async beforeRequest(messages: Message[]): Promise<void> {
     const session = messages[0]?.info.sessionID;
     if (session === undefined) return;
-    let history = this.#histories.get(session);
-    if (!history) {
-      history = new History();
-      this.#histories.set(session, history);
-      // A resumed or forked session holds markers from before this process.
-      for (const { state, text } of messages.flatMap(({ parts }) => parts)) {
-        this.#retrieveTool.noteShown(session, state?.output ?? text ?? "");
-      }
+    const known = this.#histories.get(session);
+    const history = known ?? new History();
+    keepRecent(this.#histories, session, history);
+    // A resumed or forked session holds markers from before this process, and a prompt may quote one.
+    for (const { state, text } of (known ? messages.slice(-1) : messages).flatMap(({ parts }) => parts)) {
+      this.#retrieveTool.noteShown(session, state?.output ?? text ?? "");
     }
-    if (!history.advance(messages)) await this.#bridge.reset({ session_id: session });
+    if (!history.advance(messages) || !known) await this.#bridge.reset({ session_id: session });
 
     // A tool's error reaches no other hook. It is too late to change it, but a failed edit matters to memory.
     for (const { tool, callID, state } of messages.at(-1)?.parts ?? []) {

@@ -4,8 +4,15 @@
 import type { Recovery } from "../../native/node/js/protocol.ts";
 import type { Bridge, Place } from "./bridge.ts";
 
-/** Conversations whose markers are kept. One that drops out learns them again from its history. */
 const MAX_CONVERSATIONS = 1000;
+
+/** Stores a conversation's state, and drops the least recently stored once a long-lived host has too many. */
+export function keepRecent<State>(states: Map<string, State>, conversation: string, state: State): void {
+  states.delete(conversation);
+  states.set(conversation, state);
+  const [oldest] = states.keys();
+  if (oldest !== undefined && states.size > MAX_CONVERSATIONS) states.delete(oldest);
+}
 
 export interface RetrieveArguments {
   hash?: unknown;
@@ -46,10 +53,7 @@ export class RetrieveTool {
     if (!text.includes("tokenless")) return;
     const markers = this.#shown.get(conversation) ?? new Set();
     for (const marker of this.#bridge.runtime.addon.markersIn(text)) markers.add(marker);
-    this.#shown.delete(conversation);
-    this.#shown.set(conversation, markers);
-    const [oldest] = this.#shown.keys();
-    if (oldest !== undefined && this.#shown.size > MAX_CONVERSATIONS) this.#shown.delete(oldest);
+    keepRecent(this.#shown, conversation, markers);
   }
 
   /** Records the markers in tool definitions, which every conversation sees. */
