@@ -106,7 +106,12 @@ export class ClaudeCode {
     const socket = ["-S", join(box.root, "tmux")];
     const tmux = (...args) => box.ok("tmux", [...socket, ...args]);
     await tmux("new-session", "-d", "-x", "120", "-y", "60", "claude", ...this.mode);
-    box.beforeRemoval(() => box.run("tmux", [...socket, "kill-server"]));
+    // Asked to leave, the host would go on writing to the HOME that is about to be removed.
+    const pid = Number(await tmux("display-message", "-p", "#{pane_pid}"));
+    box.beforeRemoval(async () => {
+      process.kill(pid, "SIGKILL");
+      await box.run("tmux", [...socket, "kill-server"]);
+    });
     const waitFor = async (pattern) => {
       let screen = "";
       for (let tries = 0; tries < 600 && !pattern.test(screen); tries++) {

@@ -36,6 +36,38 @@ test("hooks module: a failing test run is compressed, stays an error and can be 
   assertWholeRun(model.result("back"));
 });
 
+test("where the module does not load, the command hook takes over", async (t) => {
+  const claude = await ClaudeCode.installed(t);
+  const { box, model } = claude;
+  box.write(
+    join(box.adapters, "claude-code/hooks/register.js"),
+    'export function register(on) { on("no.such", () => {}); }',
+  );
+  writeCrate(box);
+  claude.permit({ allow: ["Bash(cargo test:*)"] });
+  await claude.run([bash("pass", PASSING), retrieve("back", "pass"), bash("fail", FAILING)]);
+  assertCompressedRun(model.result("pass"));
+  assertWholeRun(model.result("back"));
+  assertWholeRun(model.result("fail"));
+});
+
+test("settings with comments are refused, because the host cannot read them", async (t) => {
+  const { box, settings } = await ClaudeCode.start(t);
+  const text = '{\n  // mine\n  "model": "opus"\n}\n';
+  box.write(settings, text);
+  const { status, stderr } = await box.run("tokenless", ["install", "claude-code"]);
+  assert.equal(box.read(settings), text);
+  assert.equal(status, 1);
+  assert.match(stderr, /settings\.json cannot be parsed/);
+});
+
+test("a plugin that the user switched off is still removed", async (t) => {
+  const { box, settings } = await ClaudeCode.installed(t);
+  await box.ok("claude", ["plugin", "disable", "tokenless@tokenless"]);
+  await box.tokenless("uninstall");
+  assert.deepEqual(JSON.parse(box.read(settings)), {});
+});
+
 for (const [name, pin] of Object.entries(RELEASES)) {
   describe(name, () => {
     test("a passing run is compressed once, a printed file stays exact, and retrieval needs no prompt", async (t) => {
@@ -44,7 +76,8 @@ for (const [name, pin] of Object.entries(RELEASES)) {
       writeCrate(box);
       claude.permit({ allow: ["Bash(cargo test:*)"] });
       await claude.run([bash("pass", PASSING)]);
-      assert.equal(JSON.parse(await box.tokenless("stats", "summary", "--json")).total.records, 1);
+      const { by_operation } = JSON.parse(await box.tokenless("stats", "summary", "--json"));
+      assert.equal(by_operation["compress-response"].records, 1);
       await claude.run([
         bash("print", "cat src/limits.rs"),
         retrieve("back", "pass"),
@@ -93,6 +126,22 @@ for (const [name, pin] of Object.entries(RELEASES)) {
       }
       assert.ok(model.result("mcp").length < mcpRows(20).length / 2, model.result("mcp"));
       assert.match(model.result("mcp"), /row-19/);
+    });
+
+    test("large MCP and Grep results get a view of the whole, or keep the host's preview", async (t) => {
+      const claude = await ClaudeCode.installed(t, { pin });
+      const { box, model } = claude;
+      box.write("src/some/deep/folder/limits.rs", sourceFile().replaceAll(");", "); // and a comment of some length"));
+      const rows = (count) => call(`rows${count}`, "mcp__demo__rows", { count });
+      const grep = call("grep", "Grep", { pattern: "LIMIT", output_mode: "content" });
+      await claude.run([rows(700), rows(3000), grep], [...MCP_ARGS, "--allowedTools", "Grep,mcp__demo"]);
+
+      for (const count of [700, 3000]) {
+        const view = model.result(`rows${count}`);
+        assert.ok(view.includes(`row-${count - 1}`) && view.length < 8000, view.slice(0, 1000));
+        assert.match(await box.tokenless("retrieve", hashIn(view)), /row-333/);
+      }
+      assert.ok(model.result("grep").length < 8000, model.result("grep").slice(0, 500));
     });
 
     test("nothing but a plain retrieval gains a permission", async (t) => {
