@@ -16,8 +16,12 @@ const MAX_REPEATED: usize = 60;
 
 /// Whether a table is rows of values, and not the layout of a page.
 pub fn holds_data(table: NodeRef<Node>) -> bool {
+    let all_cells = || table.descendants().filter(|node| is(*node, &["td", "th"]));
+    // Spanning cells are repeated, which must not make much of little markup.
+    let repeats = || all_cells().map(|cell| span(cell, "rowspan", MAX_SPAN.0) - 1).sum::<usize>();
     !table.descendants().skip(1).any(|node| is(node, &["table", "pre", "h1", "h2"]))
         && table.descendants().any(|row| is(row, &["tr"]) && cells(row).nth(1).is_some())
+        && repeats() <= 2 * all_cells().count()
 }
 
 pub fn rows(writer: &mut Writer, table: NodeRef<Node>) -> String {
@@ -30,11 +34,7 @@ pub fn rows(writer: &mut Writer, table: NodeRef<Node>) -> String {
         for cell in cells(row) {
             continue_spans(&mut spans, &mut texts);
             let text = writer.line_of(cell).replace('|', r"\|");
-            let span = |name, most| {
-                let span = cell.value().as_element()?.attr(name)?.trim().parse::<usize>().ok()?;
-                Some(span.clamp(1, most))
-            };
-            let (down, across) = (span("rowspan", MAX_SPAN.0).unwrap_or(1), span("colspan", MAX_SPAN.1).unwrap_or(1));
+            let (down, across) = (span(cell, "rowspan", MAX_SPAN.0), span(cell, "colspan", MAX_SPAN.1));
             let repeated = if text.len() <= MAX_REPEATED { text.clone() } else { "(same)".to_owned() };
             let first = texts.len();
             texts.push(text);
@@ -54,6 +54,11 @@ pub fn rows(writer: &mut Writer, table: NodeRef<Node>) -> String {
         }
     }
     lines.join("\n")
+}
+
+fn span(cell: NodeRef<Node>, direction: &str, most: usize) -> usize {
+    let span = cell.value().as_element().and_then(|cell| cell.attr(direction)?.trim().parse::<usize>().ok());
+    span.unwrap_or(1).clamp(1, most)
 }
 
 fn continue_spans(spans: &mut [(String, usize)], texts: &mut Vec<String>) {

@@ -7,6 +7,9 @@ use super::tree::{Json, Member, unescape};
 /// Everything that walks a tree recurses, and a stack overflow would end the host's process.
 pub const MAX_DEPTH: usize = 128;
 
+/// A value takes up to 80 bytes while it is read, however short its text.
+const MAX_VALUES: usize = 16_000_000;
+
 /// A shorter string gains nothing from being read as JSON.
 const MIN_EMBEDDED: usize = 48;
 
@@ -25,6 +28,7 @@ pub struct Parser<'a> {
     text: &'a str,
     pub at: usize,
     depth: usize,
+    values: usize,
     /// How many more levels of JSON inside strings are read.
     embedding: usize,
     /// The children of the arrays and objects that are still open.
@@ -41,12 +45,12 @@ impl<'a> Parser<'a> {
     /// Leaves every string a string.
     pub fn plain(arena: &'a Bump, text: &'a str) -> Self {
         let at = text.len() - text.trim_start_matches('\u{feff}').len();
-        Self { arena, text, at, depth: 0, embedding: 0, items: Vec::new(), members: Vec::new() }
+        Self { arena, text, at, depth: 0, values: 0, embedding: 0, items: Vec::new(), members: Vec::new() }
     }
 
     /// Reads a text that is one value and nothing else.
     pub fn whole(mut self) -> Result<Json<'a>, Malformed> {
-        let value = self.value()?;
+        let value = self.value("")?;
         match self.peek() {
             None => Ok(value),
             Some(_) => self.fail("expected the end of the input"),
@@ -58,7 +62,7 @@ impl<'a> Parser<'a> {
         self.depth = 0;
         self.items.clear();
         self.members.clear();
-        self.value()
+        self.value("")
     }
 
     /// Skips white space, and gives the byte after it.
@@ -70,12 +74,15 @@ impl<'a> Parser<'a> {
         bytes.get(self.at).copied()
     }
 
-    fn value(&mut self) -> Result<Json<'a>, Malformed> {
+    /// `key` is empty outside an object.
+    fn value(&mut self, key: &str) -> Result<Json<'a>, Malformed> {
+        self.values += 1;
         match self.peek() {
-            Some(b'"') => self.string().map(|text| self.string_value("", text)),
+            _ if self.values > MAX_VALUES => self.fail("more than 16 million values"),
+            Some(b'"') => self.string().map(|text| self.string_value(key, text)),
             Some(b'[') => {
                 let first = self.items.len();
-                self.sequence(b']', |parser| parser.value().map(|item| parser.items.push(item)))?;
+                self.sequence(b']', |parser| parser.value("").map(|item| parser.items.push(item)))?;
                 Ok(Json::Array(self.arena.alloc_slice_fill_iter(self.items.drain(first..))))
             }
             Some(b'{') => {
@@ -117,12 +124,7 @@ impl<'a> Parser<'a> {
             return self.fail("expected a colon");
         }
         self.at += 1;
-        let value = match self.peek() {
-            Some(b'"') => self.string().map(|text| self.string_value(key, text))?,
-            _ => self.value()?,
-        };
-        self.members.push((key, value));
-        Ok(())
+        self.value(key).map(|value| self.members.push((key, value)))
     }
 
     fn literal(&mut self) -> Result<Json<'a>, Malformed> {
@@ -178,7 +180,7 @@ impl Malformed {
         let before = &text.as_bytes()[..self.at];
         let line = memchr::memchr_iter(b'\n', before).count() + 1;
         let column = before.len() - memchr::memrchr(b'\n', before).map_or(0, |at| at + 1) + 1;
-        format!("invalid JSON at line {line}, column {column}: {}", self.cause)
+        format!("cannot read the JSON at line {line}, column {column}: {}", self.cause)
     }
 }
 

@@ -67,21 +67,29 @@ pub fn is_error(role: Role, text: &str, number: Option<f64>) -> bool {
     }
 }
 
-/// Reads `-12.5`, `12,5`, `1,250.00`, `1.250,00`, `$40` and `7%`. Only the ranking of a field's values rests on it:
-/// what a view shows is always the cell's own text.
+/// Reads `-12.5`, `12,5`, `1,250.00`, `1 250,00`, `$40`, `7%`, and the negatives `(5)` and `5-`. Only the ranking of
+/// a field's values rests on it: what a view shows is always the cell's own text.
 pub fn number(text: &str) -> Option<f64> {
-    let text = text.trim_start_matches(['$', '€', '£', '¥', ' ']).trim_end_matches(['%', '€', ' ']);
-    if text.len() > 40 || !text.ends_with(|last: char| last.is_ascii_digit()) {
+    if text.len() > 40 || text.starts_with(|first: char| first.is_ascii_alphabetic()) {
         return None;
     }
-    let number = match text.rfind(',') {
-        None => text.parse(),
-        Some(comma) if text[comma..].contains('.') || text.len() - comma == 4 && !text.contains('.') => {
-            text.replace(',', "").parse()
+    text.parse().ok().or_else(|| formatted_number(text)).filter(|number: &f64| number.is_finite())
+}
+
+fn formatted_number(text: &str) -> Option<f64> {
+    let digits = text.trim_matches(|it: char| "$€£¥%()-− ".contains(it));
+    let is_grouping = |it: char| it.is_whitespace() || it == '\'';
+    if !digits.chars().all(|it| it.is_ascii_digit() || it == '.' || it == ',' || is_grouping(it)) {
+        return None;
+    }
+    let digits = digits.replace(is_grouping, "");
+    let size: f64 = match digits.rfind(',') {
+        Some(comma) if !digits[comma..].contains('.') && (digits.len() - comma != 4 || digits.contains('.')) => {
+            digits.replace('.', "").replace(',', ".").parse().ok()?
         }
-        Some(_) => text.replace('.', "").replace(',', ".").parse(),
+        _ => digits.replace(',', "").parse().ok()?,
     };
-    number.ok().filter(|number: &f64| number.is_finite())
+    Some(if text.contains(['-', '−', '(']) { -size } else { size })
 }
 
 /// Whether a text starts as an ISO date, so that its order is that of time.

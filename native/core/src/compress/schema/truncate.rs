@@ -99,7 +99,7 @@ fn is_item(sentence: &str) -> bool {
 /// Whether a sentence forbids, requires or lists what is allowed.
 fn is_binding(sentence: &str) -> bool {
     static BINDING: LazyLock<Regex> = LazyLock::new(|| {
-        let words = "never|do not|don't|must|cannot|can't|should not|shouldn't|may not|avoid|forbidden|prohibited|\
+        let words = "never|not to|do not|don't|must|cannot|can't|should not|shouldn't|may not|avoid|forbidden|prohibited|\
             not (be )?(allowed|permitted|supported|used?)|only|required|deprecated|irreversible|permanently|destructive|\
             one of|either|allowed|permitted|(valid|possible|accepted|supported|available) [a-z]*s|options|can be|\
             values:|formats?:|mutually exclusive|at (most|least)";

@@ -31,7 +31,8 @@ impl<'a> Table<'a> {
         let text = text.trim_start_matches('\u{feff}');
         let mut start = 0;
         let mut previous = "";
-        for line in text.split_inclusive('\n').take(MAX_BEFORE) {
+        let line_end = if text.contains('\n') { '\n' } else { '\r' };
+        for line in text.split_inclusive(line_end).take(MAX_BEFORE) {
             let is_header = |&delimiter: &u8| {
                 // After a full line of the same width, this one is a row of a table without labels.
                 let cells =
@@ -54,16 +55,15 @@ impl<'a> Table<'a> {
             ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(rest.as_bytes());
         let mut table =
             Self { before, after: "", text: String::new(), ends: Vec::new(), cells: StringRecord::new(), width: 0 };
-        // A database writes null as nothing and an empty string as two quotes.
-        let gap = [delimiter; 2];
-        let has_nulls = rest.lines().any(|line| {
-            let line = line.as_bytes();
-            line.starts_with(&gap[..1]) || line.ends_with(&gap[..1]) || line.windows(2).any(|pair| pair == gap)
-        });
-        let mut record = StringRecord::new();
+        let (mut record, mut has_nulls) = (StringRecord::new(), false);
         while reader.read_record(&mut record).ok()? {
             if table.width == 0 {
                 table.width = Some(record.len()).filter(|_| are_labels(&record))?;
+                has_nulls = has_bare_empty_cell(rest, delimiter);
+            }
+            if record.len() == 1 && record[0].trim().is_empty() {
+                rest = rest.trim_start_matches(['\r', '\n']).strip_prefix(&record[0])?;
+                continue;
             }
             if record.len() != table.width {
                 break;
@@ -133,9 +133,18 @@ impl<'a> Table<'a> {
     }
 }
 
+/// A database writes null as nothing and an empty string as two quotes.
+fn has_bare_empty_cell(text: &str, delimiter: u8) -> bool {
+    let is_edge = |byte| byte == delimiter || byte == b'\r' || byte == b'\n';
+    let bytes = text.as_bytes();
+    memchr::memchr_iter(delimiter, bytes)
+        .any(|at| at == 0 || is_edge(bytes[at - 1]) || bytes.get(at + 1).is_none_or(|&next| is_edge(next)))
+}
+
 /// A look at the line that spares most texts the reader.
 fn may_be_labels(line: &str, delimiter: u8) -> bool {
-    line.contains('"') || line.split(char::from(delimiter)).all(is_label)
+    let mut cells = line.split(char::from(delimiter));
+    cells.find(|cell| !is_label(cell)).is_none_or(|first_odd| first_odd.starts_with('"'))
 }
 
 fn are_labels(record: &StringRecord) -> bool {

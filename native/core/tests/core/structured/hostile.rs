@@ -37,6 +37,13 @@ fn markup_past_the_limits_is_left_alone() {
 }
 
 #[test]
+fn spanning_cells_do_not_multiply_a_page() {
+    let tall = format!("<td rowspan=1000>{}", "tall ".repeat(10)).repeat(60);
+    let result = api(&format!("<html><table><tr>{tall}{}", "<tr><td>row".repeat(999)));
+    assert_eq!(result.content_type, Some(ContentType::Html));
+}
+
+#[test]
 fn deep_or_overstated_toon_is_refused() {
     let engine = Bench::new().engine;
     assert!(engine.decompress_toon(&lines(0..2000, |n| format!("{}a:", "  ".repeat(n)))).is_err());

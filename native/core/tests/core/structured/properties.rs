@@ -206,7 +206,8 @@ proptest! {
     fn a_damaged_table_keeps_its_cells(text in damaged(csv_rows().prop_map(|it| csv_text(&it, b',', true)), &["", "\"", ",", "\n", "\r"])) {
         let result = post(&LOSSLESS, &text);
         if result.content_type == Some(ContentType::Tabular) {
-            prop_assert_eq!(csv_cells(&result.output, b','), csv_cells(&text, b','));
+            let filled = |text| csv_cells(text, b',').into_iter().filter(|row| row.len() > 1 || !row[0].trim().is_empty()).collect::<Vec<_>>();
+            prop_assert_eq!(filled(&result.output), filled(&text));
         }
     }
 

@@ -29,9 +29,19 @@ fn a_table_as_people_save_it_gives_the_same_rows() {
     let rows = |text: &str| view("./report", text).split("[Original").next().unwrap().to_owned();
     assert_eq!(rows(&format!("\u{feff}{}", clean.replace('\n', "\r\n"))), rows(&clean));
     assert_eq!(rows(&clean.replace("\nO-9,", "\n\nO-9,")), rows(&clean));
+    assert_eq!(rows(&clean.replace("\nO-9,", "\n  \nO-9,")), rows(&clean));
+    assert_eq!(rows(&clean.replace('\n', "\r")), rows(&clean));
     assert_eq!(rows(clean.trim_end()), rows(&clean));
     for title in ["Orders, March\n\n", "Orders,,,\n", "sep=,\n"] {
         assert_eq!(rows(&format!("{title}{clean}(600 rows)\n")), format!("{title}{}(600 rows)\n", rows(&clean)));
+    }
+}
+
+#[test]
+fn an_outlier_is_found_however_its_number_is_written() {
+    for outlier in ["(73000.00)", "73000.00-", "−73000.00", "-73 000,00", "-$73,000.00"] {
+        let view = view("./report", &orders(600, ";").replace("-73000.00", outlier));
+        assert_shows(&view, &[&format!("Total (net): {outlier} to 189.25")]);
     }
 }
 
