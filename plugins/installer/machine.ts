@@ -45,9 +45,14 @@ export class Machine {
 
   /** Runs a host command, which must succeed. */
   run(...args: string[]): void {
+    this.runWith({}, ...args);
+  }
+
+  /** The same, with more environment variables. */
+  runWith(env: NodeJS.ProcessEnv, ...args: string[]): void {
     const line = [this.#host.command, ...args].map(shellQuote).join(" ");
     this.#change(`run ${line}`, () => {
-      const result = this.#spawn(args);
+      const result = this.#spawn(args, env);
       if (result?.status === 0) return;
       const cause = result?.error?.message ?? (result ? `${result.stdout}${result.stderr}`.trim() : "not on PATH");
       throw new InstallError(`\`${line}\` failed: ${cause}`, line);
@@ -59,14 +64,14 @@ export class Machine {
   }
 
   /** Replaces a file in one step, through a symlink and with its mode, as dotfile managers need. */
-  write(file: string, text: string): void {
+  write(file: string, text: string, modeIfNew = 0o666): void {
     if (this.read(file) === text) return;
     this.#change(`write ${file}`, () => {
       const existing = fs.statSync(file, { throwIfNoEntry: false });
       const target = existing ? fs.realpathSync(file) : file;
       const staged = `${target}.${process.pid}.tmp`;
       fs.mkdirSync(dirname(target), { recursive: true });
-      fs.writeFileSync(staged, text, { mode: existing?.mode ?? 0o666 });
+      fs.writeFileSync(staged, text, { mode: existing?.mode ?? modeIfNew });
       fs.renameSync(staged, target);
     });
   }
@@ -117,7 +122,7 @@ export class Machine {
     else apply();
   }
 
-  #spawn(args: string[]) {
+  #spawn(args: string[], env: NodeJS.ProcessEnv = {}) {
     if (!this.executable) return undefined;
     // Windows starts npm's `.cmd` launchers only through its shell, which needs the words quoted.
     const shell = this.executable.endsWith(".cmd");
@@ -126,6 +131,7 @@ export class Machine {
       shell,
       // Away from the current project, whose own host settings must play no part.
       cwd: this.home,
+      env: { ...process.env, ...env },
       encoding: "utf8",
       stdio: ["ignore", "pipe", "pipe"],
       timeout: COMMAND_TIMEOUT_MS,

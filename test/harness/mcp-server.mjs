@@ -1,4 +1,5 @@
 // A stdio MCP server with two tools: `rows` returns indented JSON, `fail` the same as an error.
+// The arguments `text` and `structured` set the JSON and add its structured twin.
 
 import { createInterface } from "node:readline";
 import { mcpRows } from "./workload.mjs";
@@ -16,8 +17,9 @@ const methods = {
       { name: "fail", description: "Fails.", inputSchema },
     ],
   }),
-  "tools/call": ({ name, arguments: { count = 20 } = {} }) => ({
-    content: [{ type: "text", text: mcpRows(count) }],
+  "tools/call": ({ name, arguments: { count = 20, text = mcpRows(count), structured } = {} }) => ({
+    content: [{ type: "text", text: structured ? `{"rows": ${text}}` : text }],
+    structuredContent: structured ? { rows: JSON.parse(text) } : undefined,
     isError: name === "fail",
   }),
 };

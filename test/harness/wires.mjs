@@ -74,4 +74,34 @@ const openaiChat = {
   },
 };
 
-export const WIRES = [anthropic, openaiChat];
+/** A call's name may be `namespace.name`. An input that is a string makes it a call of a free-form tool. */
+const openaiResponses = {
+  path: "/responses",
+  read(body) {
+    const results = body.input
+      .filter(({ type }) => type?.endsWith("_call_output"))
+      .map((item) => [item.call_id, { text: textOf(item.output), isError: false }]);
+    const added = body.input.filter(({ type }) => type === "additional_tools").flatMap(({ tools }) => tools);
+    return { tools: [...(body.tools ?? []), ...added], results: new Map(results) };
+  },
+  write({ text, calls, inputTokens }) {
+    const items = calls.map(({ id, name, input }) => {
+      const [tool, namespace] = name.split(".").reverse();
+      return typeof input === "string"
+        ? { type: "custom_tool_call", call_id: id, name, input }
+        : { type: "function_call", call_id: id, name: tool, namespace, arguments: JSON.stringify(input) };
+    });
+    if (text) items.unshift({ type: "message", role: "assistant", content: [{ type: "output_text", text }] });
+    const usage = { input_tokens: inputTokens, output_tokens: 5, total_tokens: inputTokens + 5 };
+    const id = randomUUID();
+    return [
+      { type: "response.created", response: { id } },
+      ...items.map((item) => ({ type: "response.output_item.done", item })),
+      { type: "response.completed", response: { id, usage } },
+    ]
+      .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
+      .join("");
+  },
+};
+
+export const WIRES = [anthropic, openaiChat, openaiResponses];

@@ -1,0 +1,60 @@
+// Codex, for the installer: the adapter's folder is a one-plugin marketplace.
+
+import { join } from "node:path";
+import type { Host } from "../installer/host.ts";
+import type { Machine } from "../installer/machine.ts";
+import { codexHome } from "./rules.ts";
+
+const MARKETPLACE = "tokenless";
+const PLUGIN = "tokenless@tokenless";
+const TRUST = "start codex, enter /hooks and trust the Tokenless hooks";
+
+/** A table as the host writes it, with the blank line before it. */
+const table = (name: string) => new RegExp(String.raw`(?:^\r?\n)?^\[${name}\]\r?\n(?:\w+ *=.*(?:\r?\n|$))*`, "gm");
+const MARKETPLACE_TABLE = table(String.raw`marketplaces\.${MARKETPLACE}`);
+const PLUGIN_TABLE = table(String.raw`plugins\."${PLUGIN}"`);
+const TRUST_TABLES = table(String.raw`hooks\.state\."${PLUGIN}:[^"\n]*"`);
+
+/** The header that trusting a hook leaves, once no table follows under it. */
+const EMPTY_TRUST = /(?:^\r?\n)?^\[hooks\.state\]\r?\n(?=\s*(?:\[(?!hooks\.state\.)|(?![\s\S])))/gm;
+
+const configFile = (machine: Machine) => join(codexHome(machine.home), "config.toml");
+const configOf = (machine: Machine) => machine.read(configFile(machine)) ?? "";
+const find = (machine: Machine, pattern: RegExp) => configOf(machine).match(pattern)?.join("") ?? "";
+
+export const codex: Host = {
+  id: "codex",
+  name: "Codex",
+  command: "codex",
+  recoversInShell: true,
+  nextStep: `Codex runs no hook until you allow it: ${TRUST}.`,
+
+  abilities: () => ({
+    compressed: "MCP results of direct calls",
+    untouched: "shell output (environment failures get a note), calls made in code mode, and tool definitions",
+  }),
+
+  isEnabled: (machine) => /^enabled *= *true/m.test(find(machine, PLUGIN_TABLE)),
+
+  enable(machine) {
+    machine.run("plugin", "marketplace", "add", machine.pluginDir);
+    machine.run("plugin", "add", PLUGIN);
+  },
+
+  disable(machine) {
+    if (machine.executable) {
+      if (find(machine, PLUGIN_TABLE)) machine.run("plugin", "remove", PLUGIN);
+      if (find(machine, MARKETPLACE_TABLE)) machine.run("plugin", "marketplace", "remove", MARKETPLACE);
+    }
+    const config = configOf(machine);
+    const tables = [PLUGIN_TABLE, MARKETPLACE_TABLE, TRUST_TABLES, EMPTY_TRUST];
+    const rest = tables.reduce((text, ours) => text.replace(ours, ""), config);
+    if (rest !== config) machine.write(configFile(machine), rest);
+    machine.remove(join(codexHome(machine.home), "plugins", "cache", MARKETPLACE));
+  },
+
+  diagnose: (machine) =>
+    find(machine, TRUST_TABLES).includes("trusted_hash")
+      ? []
+      : [{ message: "the hooks are not trusted yet, so Codex skips them", fix: TRUST }],
+};
