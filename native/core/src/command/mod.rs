@@ -44,6 +44,8 @@ pub struct ShellLine {
     pub patterns: Vec<String>,
     /// It numbers lines, as `nl` and `cat -n` do.
     pub numbers_lines: bool,
+    /// It picks lines of some output with `| grep`. They are no noise to the agent, whatever they are.
+    pub picks_lines: bool,
     /// Some part of it runs `tokenless retrieve`, however wrapped.
     pub is_retrieval: bool,
     /// Some output of it goes into a pipe, a file or a substitution.
@@ -118,7 +120,10 @@ impl ShellLine {
         self.numbers_lines |= role::numbers_lines(program);
         match role::role(program, input.is_some() || inline.is_some(), inline) {
             Role::Silent | Role::Echo => Vec::new(),
-            Role::Filter => input.unwrap_or_else(|| vec![Source::File]),
+            Role::Filter => {
+                self.picks_lines |= role::is_search(program) && !program.has_option("v", "--invert-match");
+                input.unwrap_or_else(|| vec![Source::File])
+            }
             Role::Prints(files) => self.printed(&files),
             Role::Searches => {
                 self.patterns.extend(role::patterns(program).into_iter().map(str::to_owned));

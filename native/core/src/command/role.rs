@@ -104,7 +104,7 @@ pub fn numbers_lines(program: &Program) -> bool {
     program.name == "nl" || program.name == "cat" && program.has_option("nb", "--number")
 }
 
-fn is_search(program: &Program) -> bool {
+pub fn is_search(program: &Program) -> bool {
     listed(SEARCHERS, &program.name) || program.name == "git" && program.subcommand() == "grep"
 }
 

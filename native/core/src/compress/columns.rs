@@ -143,7 +143,8 @@ fn measure(doc: &Doc, first: usize) -> (Vec<usize>, Grid) {
 fn squeeze_padded(doc: &mut Doc, rows: &[usize], grid: &Grid) {
     let lines: Vec<Vec<char>> = rows.iter().map(|&at| doc.text(at).trim_end_matches(' ').chars().collect()).collect();
     let mut gutters = grid.gutters();
-    gutters.retain(|gutter| !is_word_space(gutter, &lines));
+    let mut cell_ends = gutters.iter().skip(1).map(|next| next.start).collect::<Vec<_>>().into_iter();
+    gutters.retain(|gutter| !is_word_space(gutter, cell_ends.next().unwrap_or(MAX_WIDTH), &lines));
     let starts = || std::iter::once(0).chain(gutters.iter().map(|gutter| gutter.end));
     let spans: Vec<Range<usize>> = starts()
         .zip(gutters.iter().map(|gutter| gutter.start).chain([usize::MAX]))
@@ -178,13 +179,12 @@ fn squeeze_padded(doc: &mut Doc, rows: &[usize], grid: &Grid) {
 }
 
 /// A narrow gutter that lies between words in the rows that go on past it, and in the padding of the others.
-fn is_word_space(gutter: &Range<usize>, lines: &[Vec<char>]) -> bool {
-    let has_text = |line: &[char], at: usize| line.get(at).is_some_and(|c| *c != ' ');
-    let digit_follows =
-        |line: &[char]| line.iter().skip(gutter.end).find(|c| **c != ' ').is_some_and(char::is_ascii_digit);
+fn is_word_space(gutter: &Range<usize>, cell_end: usize, lines: &[Vec<char>]) -> bool {
+    let is_blank = |line: &[char], columns: Range<usize>| line.iter().take(columns.end).skip(columns.start).all(|c| *c == ' ');
+    let goes_on = |line: &&Vec<char>| !is_blank(line, gutter.end..cell_end);
     gutter.len() == 1
-        && lines.iter().all(|line| has_text(line, gutter.start - 1) || !has_text(line, gutter.end))
-        && lines.iter().any(|line| !has_text(line, gutter.start - 1) && !digit_follows(line))
+        && lines.iter().filter(goes_on).all(|line| !is_blank(line, gutter.start - 1..gutter.start))
+        && !lines.iter().all(|line| goes_on(&line))
 }
 
 /// Takes the constant columns out of a table whose header is in capitals, and gives the line that states them.

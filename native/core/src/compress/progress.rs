@@ -3,12 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use super::doc::Doc;
-use super::scan::{digits, is_number, starts_with_any};
+use super::scan::{contains_any, digits, is_number, starts_with_any};
 use super::signal::is_alarm;
 use crate::protocol::Technique::BuildLogReduction;
 
 /// Fewer lines of a shape are not a pattern, and may each be news.
 const MIN_ALIKE: usize = 4;
+
+/// A few tests were run to see just those pass, and their names are the answer.
+const MIN_PASSING: usize = 8;
 
 /// A step is a verb and what it works on. A longer line is a sentence.
 const MAX_STEP_WORDS: usize = 8;
@@ -44,7 +47,7 @@ pub fn fold(doc: &mut Doc) {
 fn fold_passing_tests(doc: &mut Doc) {
     let passing: Vec<usize> = doc.all().filter(|&at| doc.open(at).is_some_and(is_passing)).collect();
     let is_verdict = |at: usize| passing.binary_search(&at).is_err() && doc.open(at).is_some_and(is_verdict);
-    if passing.len() < MIN_ALIKE || !doc.all().any(is_verdict) {
+    if passing.len() < MIN_PASSING || !doc.all().any(is_verdict) {
         return;
     }
     let kind = doc.kind("passing tests", BuildLogReduction);
@@ -63,7 +66,7 @@ fn is_passing(line: &str) -> bool {
             &["✓ ", "✔ ", "√ ", "--- PASS: ", "PASS ", "PASS: ", "PASSED ", "[PASS]", "[       OK ]", "(pass) "],
         )
     {
-        return !is_verdict(text) && !text.contains("skipped");
+        return !is_verdict(text) && !contains_any(text, &["skipped", "retry", "retries", "flaky", "todo"]);
     }
     // The verdict may be followed by a duration or a percentage.
     let is_measure = |word: &&str| {

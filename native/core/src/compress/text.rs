@@ -82,7 +82,9 @@ fn output(doc: &mut Doc, input: &Input) {
     input.rules.apply(doc, input.shell);
     if doc.may_omit {
         logs::sample(doc, input);
-        progress::fold(doc);
+        if !input.shell.picks_lines {
+            progress::fold(doc);
+        }
         traces::fold(doc);
         code_frames::trim(doc);
     }

@@ -226,3 +226,36 @@ fn push_bounded<T>(queue: &mut VecDeque<T>, item: T) {
     }
     queue.push_back(item);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::call::lines_of;
+
+    fn show(context: &mut Context, call: usize) -> Vec<Line> {
+        let text: String = (0..40).map(|line| format!("line {line} of call {call}\n")).collect();
+        let lines = lines_of(&text, Content::Output);
+        context.add(String::new(), None, None, &lines, |_| Sight::Shown);
+        context.advance(1);
+        lines
+    }
+
+    #[test]
+    fn what_is_held_stays_bounded() {
+        let mut context = Context::default();
+        (0..10_000).for_each(|call| drop(show(&mut context, call)));
+        assert!(context.lines.len() <= WINDOW_LINES && context.heads.len() <= WINDOW_LINES);
+        assert_eq!(context.records.len(), WINDOW_LINES / 40);
+    }
+
+    #[test]
+    fn a_long_idle_gap_empties_it() {
+        let (mut context, start) = (Context::default(), SystemTime::now());
+        context.begin(None, start);
+        let lines = show(&mut context, 0);
+        context.begin(None, start + MAX_IDLE);
+        assert_eq!(context.candidates(&lines[..SHINGLE]).count(), 1);
+        context.begin(None, start + MAX_IDLE * 3);
+        assert_eq!(context.candidates(&lines[..SHINGLE]).count(), 0);
+    }
+}

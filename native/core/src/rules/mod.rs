@@ -64,7 +64,7 @@ impl Rules {
         }
         // All pins come first, so that one rule's `keep` binds the others.
         rules.iter().for_each(|rule| rule.pin(doc, shell));
-        if !picks_lines(shell) {
+        if !shell.picks_lines {
             rules.iter().for_each(|rule| rule.omit(doc));
         }
         rules.iter().for_each(|rule| rule.pin_spared(doc));
@@ -146,11 +146,4 @@ fn ends(doc: &Doc) -> Vec<u8> {
         ends.push(b'\n');
     }
     ends
-}
-
-/// Lines that the agent picked out with `| grep` are not noise to it, whatever they are.
-fn picks_lines(shell: &ShellLine) -> bool {
-    let picks = |name: &str| matches!(name, "grep" | "egrep" | "rg");
-    shell.patterns.is_empty()
-        && shell.programs.iter().any(|program| picks(&program.name) && !program.has_option("v", "--invert-match"))
 }

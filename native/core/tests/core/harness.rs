@@ -83,6 +83,7 @@ pub fn passing_run(salt: &str) -> String {
     format!("running 40 tests\n{tests}\ntest result: ok. 40 passed; 0 failed\n")
 }
 
+/// Quick and the same on every run, unless `PROPTEST_CASES` and `PROPTEST_RNG_SEED` say otherwise.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -21,7 +21,7 @@ fn a_gap_says_what_is_missing_and_the_notice_says_how_to_get_it() {
     let result = Bench::new().post(run());
     let hash = &result.stash_keys[0];
     let expected = format!(
-        "running 40 tests\n[40 passing tests, lines 2-41]\n\ntest result: ok. 40 passed; 0 failed\n[Original: tokenless retrieve {hash}]"
+        "[40 passing tests, lines 1-41]\n\ntest result: ok. 40 passed; 0 failed\n[Original: tokenless retrieve {hash}]"
     );
     assert_eq!(result.output, expected);
 
