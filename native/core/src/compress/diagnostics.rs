@@ -150,7 +150,7 @@ fn merge_group(doc: &mut Doc, first: &Diagnostic, others: &[&Diagnostic]) {
         other.source.iter().for_each(|&at| doc.trim(at, quoted));
         let blank_after =
             usize::from(doc.open(other.lines.end).is_some_and(is_blank) && indent(doc.text(other.lines.start)) == 0);
-        for at in (other.lines.start..other.lines.end + blank_after).filter(|at| !other.source.contains(at)) {
+        for at in (other.lines.start..other.lines.end + blank_after).filter(|at| other.source.binary_search(at).is_err()) {
             if doc.is_shown(at) {
                 doc.remove(at, DiagnosticGrouping);
             }

@@ -27,6 +27,9 @@ const MINIFIED_BYTES: usize = 2000;
 /// Bytes kept on each side of a match in such a line.
 const MARGIN: usize = 120;
 
+/// A line with more matches than this would lose little by being cut.
+const MAX_MATCHES: usize = 3000;
+
 /// `path:12:text`, `path-12-text` for context, or either without its path or its number.
 #[derive(Clone, Copy)]
 pub struct Row {
@@ -129,8 +132,8 @@ pub fn crop_minified(doc: &mut Doc, rows: &[Option<Row>], patterns: &[String]) {
                 ..line.ceil_char_boundary(start + found.end() + MARGIN)
         };
         let mut kept: Vec<Range<usize>> =
-            readings.iter().flat_map(|pattern| pattern.find_iter(&line[start..]).map(around)).collect();
-        if kept.is_empty() {
+            readings.iter().flat_map(|pattern| pattern.find_iter(&line[start..]).map(around)).take(MAX_MATCHES + 1).collect();
+        if kept.is_empty() || kept.len() > MAX_MATCHES {
             continue;
         }
         kept.push(line.len()..line.len());

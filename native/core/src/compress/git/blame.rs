@@ -34,6 +34,6 @@ fn split(line: &str) -> Option<(&str, &str)> {
     let number_before = |(close, _): (usize, &str)| {
         line[..close].rsplit_once(' ').filter(|(_, number)| close > open && is_number(number))
     };
-    let (origin, _) = line.match_indices(')').find_map(number_before)?;
+    let (origin, _) = line.match_indices(')').take(8).find_map(number_before)?;
     Some((origin, &line[origin.len() + 1..]))
 }
