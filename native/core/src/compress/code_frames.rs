@@ -11,6 +11,9 @@ use super::doc::Doc;
 use super::scan::{contains_any, digits, hash, is_blank, starts_with_any};
 use crate::protocol::Technique::DiagnosticGrouping;
 
+/// How far the rows of carets under one line are followed.
+const MAX_STACK: usize = 8;
+
 /// A line of a frame.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Row<'a> {
@@ -75,7 +78,7 @@ pub fn row(line: &str) -> Option<Row<'_>> {
 }
 
 pub fn is_bare_pointer(line: &str) -> bool {
-    line.ends_with(['^', '~']) && line.contains('^') && line.bytes().all(|byte| b" \t^~".contains(&byte))
+    line.ends_with(['^', '~']) && line.contains(['^', ' ']) && line.bytes().all(|byte| b" \t^~".contains(&byte))
 }
 
 fn trim_frame(doc: &mut Doc, lines: Range<usize>, quoted: &mut FxHashSet<u64>) {
@@ -98,6 +101,16 @@ fn trim_frame(doc: &mut Doc, lines: Range<usize>, quoted: &mut FxHashSet<u64>) {
     if !has_source || !suggests && !lines.clone().any(points) {
         return;
     }
+    let is_art = |row: &&Row| matches!(row, Row::Pointer { .. } | Row::Gutter);
+    let is_stacked = |index: usize| {
+        let around = rows[..index]
+            .iter()
+            .rev()
+            .take(MAX_STACK)
+            .take_while(is_art)
+            .chain(rows[index + 1..].iter().take(MAX_STACK).take_while(is_art));
+        around.into_iter().any(|row| matches!(row, Row::Pointer { .. }))
+    };
     let mut verdicts = Vec::new();
     for (index, (at, row)) in lines.clone().zip(&rows).enumerate() {
         let pointed_at = matches!(rows.get(index + 1), Some(Row::Pointer { .. }));
@@ -111,6 +124,8 @@ fn trim_frame(doc: &mut Doc, lines: Range<usize>, quoted: &mut FxHashSet<u64>) {
                 verdicts.push((at, Verdict::Context))
             }
             Row::Change { .. } => {}
+            // Where several rows point into one line, only their alignment says which label belongs to what.
+            Row::Pointer { .. } if is_stacked(index) => {}
             Row::Pointer { label: "" } => verdicts.push((at, Verdict::Carets)),
             Row::Pointer { label } => verdicts.push((at, Verdict::Label(format!(" | {label}")))),
             Row::Gutter => verdicts.push((at, Verdict::Gutter)),

@@ -123,6 +123,10 @@ fn measure(doc: &Doc, first: usize) -> (Vec<usize>, Grid) {
     }
     for (at, line) in (first..).map_while(|at| row(doc, at, first).map(|line| (at, line))) {
         let Some(line) = line else { continue };
+        // A gutter at the left, as a code frame or a commit graph has, makes the spaces after it indentation.
+        if line.starts_with('|') || code_frames::row(line).is_some() {
+            break;
+        }
         let mut grown = grid.clone();
         grown.add(line);
         let reaches = |gutter: &Range<usize>| line.len() > gutter.start;
@@ -167,6 +171,10 @@ fn squeeze_padded(doc: &mut Doc, rows: &[usize], grid: &Grid) {
         }
         table.push(cells);
     }
+    // Two columns gain nothing by a tab, and may be no table at all.
+    if is_ambiguous && gutters.len() < 2 {
+        return;
+    }
     let shared = share_constant_columns(&mut table);
     let mut squeezed: Vec<String> =
         table.iter().map(|cells| cells.join(if is_ambiguous { "\t" } else { " " })).collect();
@@ -180,7 +188,8 @@ fn squeeze_padded(doc: &mut Doc, rows: &[usize], grid: &Grid) {
 
 /// A narrow gutter that lies between words in the rows that go on past it, and in the padding of the others.
 fn is_word_space(gutter: &Range<usize>, cell_end: usize, lines: &[Vec<char>]) -> bool {
-    let is_blank = |line: &[char], columns: Range<usize>| line.iter().take(columns.end).skip(columns.start).all(|c| *c == ' ');
+    let is_blank =
+        |line: &[char], columns: Range<usize>| line.iter().take(columns.end).skip(columns.start).all(|c| *c == ' ');
     let goes_on = |line: &&Vec<char>| !is_blank(line, gutter.end..cell_end);
     gutter.len() == 1
         && lines.iter().filter(goes_on).all(|line| !is_blank(line, gutter.start - 1..gutter.start))

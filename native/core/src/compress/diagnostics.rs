@@ -46,7 +46,7 @@ pub fn group(doc: &mut Doc) {
             headings.push(at);
         } else if at == doc.all().end || doc.is_shown(at) && !is_blank(doc.text(at)) {
             merge(doc, &std::mem::take(&mut list));
-            headings.drain(..).for_each(|heading| remove_if_empty(doc, heading));
+            headings.drain(..).for_each(|heading| tidy_rows(doc, heading));
             heading = None;
         }
         at += 1;
@@ -150,7 +150,9 @@ fn merge_group(doc: &mut Doc, first: &Diagnostic, others: &[&Diagnostic]) {
         other.source.iter().for_each(|&at| doc.trim(at, quoted));
         let blank_after =
             usize::from(doc.open(other.lines.end).is_some_and(is_blank) && indent(doc.text(other.lines.start)) == 0);
-        for at in (other.lines.start..other.lines.end + blank_after).filter(|at| other.source.binary_search(at).is_err()) {
+        for at in
+            (other.lines.start..other.lines.end + blank_after).filter(|at| other.source.binary_search(at).is_err())
+        {
             if doc.is_shown(at) {
                 doc.remove(at, DiagnosticGrouping);
             }
@@ -172,13 +174,19 @@ fn merge_group(doc: &mut Doc, first: &Diagnostic, others: &[&Diagnostic]) {
     doc.rewrite(last, text, DiagnosticGrouping);
 }
 
-/// A path whose rows have all been told elsewhere.
-fn remove_if_empty(doc: &mut Doc, heading: usize) {
-    let rows = (heading + 1..).take_while(|&at| indented_position(doc.text(at)).is_some());
-    if let Some(end) = rows.clone().last().filter(|_| !rows.clone().any(|at| doc.is_shown(at))) {
+/// Takes the padding out of the rows under a path, and the path itself if they have all been told elsewhere.
+fn tidy_rows(doc: &mut Doc, heading: usize) {
+    let end = (heading + 1..).find(|&at| indented_position(doc.text(at)).is_none()).unwrap_or(heading + 1);
+    let shown: Vec<usize> = (heading + 1..end).filter(|&at| doc.open(at).is_some()).collect();
+    for &at in &shown {
+        let (row, others) = doc.text(at).split_at(doc.text(at).find('\n').unwrap_or(doc.text(at).len()));
+        let cells: Vec<&str> = row.split("  ").map(str::trim).filter(|cell| !cell.is_empty()).collect();
+        doc.rewrite(at, format!(" {}{others}", cells.join(" ")), DiagnosticGrouping);
+    }
+    if shown.is_empty() {
         doc.remove(heading, DiagnosticGrouping);
-        if doc.open(end + 1).is_some_and(is_blank) {
-            doc.remove(end + 1, DiagnosticGrouping);
+        if doc.open(end).is_some_and(is_blank) {
+            doc.remove(end, DiagnosticGrouping);
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::protocol::{ContentType, Technique};
 use crate::view::{Amount, Gap, Part, Place, Sight, View};
 
 /// Something left out must be worth this many tokens more than the words that declare it.
-const MIN_GAIN: usize = 4;
+const MIN_GAIN: usize = 6;
 
 /// Text of more bytes than this is worth declaring without counting its tokens.
 const SURELY_WORTH: usize = 600;
@@ -210,6 +210,10 @@ impl<'a> Doc<'a> {
     /// Brings back what would cost as much to declare as to show. Run before any change of layout that depends on
     /// which lines are shown.
     pub fn settle(&mut self) {
+        for kind in 0..self.kinds.len() {
+            let declaration = format!(", 9 {}", self.kinds[kind].0);
+            self.restore_unless_worth(self.all(), |fate| fate == Fate::Trimmed(Kind(kind as u16)), &declaration);
+        }
         let mut at = 0;
         while at < self.lines.len() {
             let Some((lines, gap)) = self.folded_run(at) else {
@@ -218,10 +222,6 @@ impl<'a> Doc<'a> {
             };
             at = lines.end;
             self.restore_unless_worth(lines, |fate| matches!(fate, Fate::Folded { .. }), &gap.to_string());
-        }
-        for kind in 0..self.kinds.len() {
-            let declaration = format!(", 9 {}", self.kinds[kind].0);
-            self.restore_unless_worth(self.all(), |fate| fate == Fate::Trimmed(Kind(kind as u16)), &declaration);
         }
     }
 
@@ -237,7 +237,7 @@ impl<'a> Doc<'a> {
             if let Fate::Folded { kind, .. } | Fate::Trimmed(kind) = fate {
                 let (name, technique) = self.kinds[usize::from(kind.0)].clone();
                 self.used(technique);
-                if at >= folded_until && fate == Fate::Trimmed(kind) {
+                if fate == Fate::Trimmed(kind) {
                     Amount::new(1, name).add_to(&mut trimmed);
                 }
             }
@@ -300,7 +300,7 @@ impl<'a> Doc<'a> {
                     }
                     end = at + 1;
                 }
-                Fate::Gone if !self.has_note(at) => {}
+                Fate::Gone | Fate::Trimmed(_) if !self.has_note(at) => {}
                 Fate::Shown if !line.exact && line.text.trim().is_empty() => {}
                 _ => break,
             }

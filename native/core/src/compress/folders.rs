@@ -84,7 +84,8 @@ fn join(doc: &mut Doc, entries: &[Entry], folder: &str) {
 /// The folder of the first path that saves most for each path that follows within it.
 fn best_folder<'a>(paths: impl Iterator<Item = &'a str> + Clone, shortest: usize) -> Option<&'a str> {
     let first = paths.clone().next()?;
-    let folders = first.match_indices(['/', '\\']).map(|(at, _)| &first[..=at]).filter(|folder| folder.len() >= shortest);
+    let folders =
+        first.match_indices(['/', '\\']).map(|(at, _)| &first[..=at]).filter(|folder| folder.len() >= shortest);
     let scored = folders.filter_map(|folder| {
         let count = paths.clone().take(LOOK_AHEAD).take_while(|path| is_within(path, folder)).count();
         let gain = count.saturating_sub(1) * folder.len();

@@ -1,19 +1,23 @@
 //! Lines and blocks that the same output has already shown, such as one traceback under each of many tests.
 //!
-//! Two lines are the same if they differ at most in the address of an object. A gap points only at text that is shown.
+//! Two blocks are the same if they differ at most in the addresses of objects and in how far the whole is indented.
+//! A gap points only at text that is shown.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::doc::Doc;
-use super::scan::{excerpt, hash, is_blank};
+use super::scan::{excerpt, hash, indent, is_blank};
 use super::signal::is_alarm;
 use crate::protocol::Technique::RepeatFolding;
 use crate::view::{Amount, Gap, Place};
 
 /// A block is worth a look back only if this much of it would be shown.
-const MIN_BLOCK_BYTES: usize = 220;
+const MIN_BLOCK_BYTES: usize = 110;
+
+/// The blocks of one gap must save this much together.
+const MIN_GAP_BYTES: usize = 240;
 const MIN_RUN_BYTES: usize = 80;
 
 /// Blocks that repeat the same text, with no more than this between them, share one gap.
@@ -28,6 +32,7 @@ const VERDICT_LINES: usize = 2;
 struct Repeat {
     lines: Range<usize>,
     source: usize,
+    shown_bytes: usize,
 }
 
 pub fn fold(doc: &mut Doc) {
@@ -39,13 +44,16 @@ pub fn fold(doc: &mut Doc) {
     let follows_on = |a: &Repeat, b: &Repeat| {
         a.source == b.source && a.lines.len() == b.lines.len() && shown_between(a, b) <= MAX_HEADING_LINES
     };
-    let series: Vec<&[Repeat]> = repeats.chunk_by(follows_on).collect();
+    let series: Vec<&[Repeat]> = repeats
+        .chunk_by(follows_on)
+        .filter(|series| series.iter().map(|repeat| repeat.shown_bytes).sum::<usize>() >= MIN_GAP_BYTES)
+        .collect();
     for series in series {
         let (first, last) = (&series[0], &series[series.len() - 1]);
         let source = first.source..first.source + first.lines.len();
         let shown = || source.clone().filter(|&at| doc.is_shown(at) && !is_blank(doc.text(at)));
         let telling = shown().find(|&at| is_alarm(doc.text(at))).or_else(|| shown().next()).unwrap_or(source.start);
-        let same = format!("same as above, with \"{}\"", excerpt(doc.text(telling).trim(), 60));
+        let same = format!("same as the block above that has \"{}\"", excerpt(doc.text(telling).trim(), 60));
         let (kind, detail) = match series.len() {
             1 => (Amount::new(source.len(), "lines"), same),
             count if first.lines.end == series[1].lines.start => {
@@ -78,8 +86,10 @@ fn find_blocks(doc: &Doc) -> Vec<Repeat> {
     let end = doc.all().rev().filter(|&at| !is_blank(doc.text(at))).nth(VERDICT_LINES - 1).unwrap_or(0);
     // Keys are worked out on demand: most lines of a large output are already left out.
     let same = |a: usize, b: usize| {
-        doc.text(a) == doc.text(b) || doc.text(a).contains(" at 0x") && key(doc.text(a)) == key(doc.text(b))
+        let (a, b) = (doc.text(a).trim_ascii_start(), doc.text(b).trim_ascii_start());
+        a == b || a.contains(" at 0x") && key(a) == key(b)
     };
+    let shift = |a: usize, b: usize| indent(doc.text(a)).wrapping_sub(indent(doc.text(b)));
     let mut places: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
     let mut is_repeat = vec![false; end];
     let mut repeats = Vec::new();
@@ -97,6 +107,7 @@ fn find_blocks(doc: &Doc) -> Vec<Repeat> {
                     !is_repeat[a]
                         && !doc.is_exact(b)
                         && same(a, b)
+                        && (shift(a, b) == shift(source, at) || is_blank(doc.text(b)))
                         && (doc.is_shown(a) || !doc.is_shown(b))
                         && !doc.has_note(b)
                 })
@@ -108,7 +119,7 @@ fn find_blocks(doc: &Doc) -> Vec<Repeat> {
             (at..at + length).filter(|&at| doc.is_shown(at)).map(|at| doc.text(at).trim_start().len()).sum();
         if shown_bytes >= MIN_BLOCK_BYTES {
             is_repeat[at..at + length].fill(true);
-            repeats.push(Repeat { lines: at..at + length, source });
+            repeats.push(Repeat { lines: at..at + length, source, shown_bytes });
             at += length;
             continue;
         }
@@ -127,7 +138,7 @@ fn begins_omission(doc: &Doc, at: usize) -> bool {
 }
 
 fn key(line: &str) -> u64 {
-    let mut parts = line.split(" at 0x");
+    let mut parts = line.trim_ascii_start().split(" at 0x");
     let first = parts.next().map_or(0, hash);
     parts.fold(first, |key, part| key.rotate_left(7) ^ hash(part.trim_start_matches(|c: char| c.is_ascii_hexdigit())))
 }

@@ -70,7 +70,9 @@ fn path_starts(line: &str) -> impl Iterator<Item = usize> {
         let in_name = |byte: &&u8| byte.is_ascii_alphabetic() || matches!(byte, b'.' | b':');
         let start = at - bytes[..at].iter().rev().take(40).take_while(in_name).count();
         let is_root = match &line[start..at] {
-            "" => TOP_FOLDERS.iter().any(|top| line[at + 1..].strip_prefix(top).is_some_and(|rest| rest.starts_with('/'))),
+            "" => {
+                TOP_FOLDERS.iter().any(|top| line[at + 1..].strip_prefix(top).is_some_and(|rest| rest.starts_with('/')))
+            }
             drive if bytes[at] == b'\\' => drive.len() == 2 && drive.ends_with(':'),
             host => host.trim_matches('.').contains('.') && !host.contains(':'),
         };

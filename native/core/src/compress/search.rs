@@ -131,8 +131,11 @@ pub fn crop_minified(doc: &mut Doc, rows: &[Option<Row>], patterns: &[String]) {
             line.floor_char_boundary((start + found.start()).saturating_sub(MARGIN))
                 ..line.ceil_char_boundary(start + found.end() + MARGIN)
         };
-        let mut kept: Vec<Range<usize>> =
-            readings.iter().flat_map(|pattern| pattern.find_iter(&line[start..]).map(around)).take(MAX_MATCHES + 1).collect();
+        let mut kept: Vec<Range<usize>> = readings
+            .iter()
+            .flat_map(|pattern| pattern.find_iter(&line[start..]).map(around))
+            .take(MAX_MATCHES + 1)
+            .collect();
         if kept.is_empty() || kept.len() > MAX_MATCHES {
             continue;
         }

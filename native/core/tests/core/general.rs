@@ -58,7 +58,7 @@ fn one_failure_in_many_tests_is_shown_once_with_every_name() {
     assert!(WORDS.iter().all(|name| view.contains(&format!("== {name} =="))));
     assert!(
         view.contains(
-            "one after each of the last 11 entries, each the same as above, with \"ConnectionError: the pool"
+            "one after each of the last 11 entries, each the same as the block above that has \"ConnectionError: the pool"
         ),
         "{view}"
     );

@@ -90,9 +90,12 @@ pub fn time(line: &str) -> Option<&str> {
         return rest.trim_start_matches([' ', '"']).split(['"', ',', '}']).next();
     }
     let bytes = line.as_bytes();
-    let is_clock = |part: &[u8]| part.iter().enumerate().all(|(at, byte)| if at % 3 == 2 { *byte == b':' } else { byte.is_ascii_digit() });
+    let is_clock = |part: &[u8]| {
+        part.iter().enumerate().all(|(at, byte)| if at % 3 == 2 { *byte == b':' } else { byte.is_ascii_digit() })
+    };
     // In `02/Jan/2027:13:36:12` the year's end looks like an hour.
-    let is_time = |&at: &usize| bytes.get(at..at + 8).is_some_and(is_clock) && !bytes.get(at + 3..at + 11).is_some_and(is_clock);
+    let is_time =
+        |&at: &usize| bytes.get(at..at + 8).is_some_and(is_clock) && !bytes.get(at + 3..at + 11).is_some_and(is_clock);
     let start = (0..STAMP_BYTES).find(is_time)?;
     let is_date =
         |date: &str| date.len() == 10 && date.bytes().all(|byte| byte.is_ascii_digit() || matches!(byte, b'-' | b'/'));

@@ -7,14 +7,13 @@ use crate::compress::scan::{contains_any, digits, indent, is_number, starts_with
 const PYTHON_LIBRARIES: &[&str] =
     &["site-packages", "dist-packages", "/lib/python", "/lib64/python", "\\Lib\\", "<frozen "];
 const JAVASCRIPT_LIBRARIES: &[&str] =
-    &["node_modules", "(node:", " node:", "(<anonymous>)", "(native)", "(internal/", "(ext:"];
+    &["node_modules", "(node:", " node:", "(<anonymous>)", "(native)", "async Promise.", "(internal/", "(ext:"];
 const RUST_LIBRARIES: &[&str] = &["/rustc/", ".cargo/registry/", ".cargo\\registry\\", "/rustlib/src/"];
 const RUST_RUNTIME: &[&str] =
     &["std::", "core::", "alloc::", "test::", "tokio::", "__", "_start", "rust_begin_unwind", "start_thread", "clone"];
-const GO_STANDARD: &[&str] = &[
-    "runtime", "testing", "reflect", "sync", "net", "os", "io", "internal", "syscall", "database", "encoding", "bufio",
-    "context", "time", "crypto",
-];
+const GO_STANDARD: &str = "archive bufio bytes compress container context crypto database encoding errors flag fmt hash \
+    html internal io iter log maps math mime net os path reflect regexp runtime slices sort strconv strings sync syscall \
+    testing text time unicode";
 const JAVA_LIBRARIES: &[&str] = &[
     "java.",
     "javax.",
@@ -97,7 +96,7 @@ fn go(doc: &Doc, at: usize, line: &str) -> Option<Frame> {
     }
     let is_standard = |(_, package): (&str, &str)| {
         package.split_once('/').is_some_and(|(root, _)| {
-            GO_STANDARD.contains(&root)
+            GO_STANDARD.split(' ').any(|known| known == root)
                 && (root == "runtime" || line.trim_start_matches("created by ").starts_with(root))
         })
     };
@@ -125,7 +124,7 @@ fn javascript(line: &str) -> Option<bool> {
     }
     let mut place = text.trim_end_matches(')').rsplit(':');
     let has_position = place.by_ref().take(2).filter(|part| is_number(part)).count() == 2 && place.next().is_some();
-    let is_frame =
-        has_position && (marked || text.split(' ').count() <= 4) || marked && text.ends_with("(<anonymous>)");
+    let is_frame = has_position && (marked || text.split(' ').count() <= 4)
+        || marked && (text.ends_with("(<anonymous>)") || text.starts_with("at async Promise."));
     is_frame.then(|| contains_any(line, JAVASCRIPT_LIBRARIES))
 }

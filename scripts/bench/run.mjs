@@ -1,0 +1,117 @@
+// `npm run bench`: times every compressor through every interface, beside the peers.
+//
+//   --only a,b     these compressors
+//   --sizes 1,30   these sizes, in KB
+//   --runs DIR     instead, the throughput over recorded runs: one `.jsonl` file a run, and in it
+//                  one `{tool, input, output, is_error}` a line
+//   --soak         instead, the time per call and the memory of one process over 100,000 calls
+
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { referenceBin } from "../../test/harness/pins.mjs";
+import { COMPRESSORS, generate } from "./inputs.mjs";
+import { inCheckout, inScratchHome, OURS, perProcess, pythonScript, request } from "./interfaces.mjs";
+
+const HEADROOM = "headroom-ai==0.42.*";
+
+/** Above this size Headroom takes minutes. */
+const HEADROOM_MAX_KB = 1000;
+
+const { values: flags } = parseArgs({
+  options: {
+    only: { type: "string", default: COMPRESSORS.join() },
+    sizes: { type: "string", default: "1,30,1000,50000" },
+    runs: { type: "string" },
+    soak: { type: "boolean" },
+  },
+});
+
+/** A virtual environment under `target/` with Headroom and our own wheel, freshly built. */
+function python() {
+  const folder = inCheckout("target/bench-python");
+  /** @param {string} program @param {string[]} args */
+  const run = (program, args) => execFileSync(program, args, { stdio: ["ignore", 2, 2] });
+  if (!existsSync(folder)) run("python3", ["-m", "venv", folder]);
+  run(join(folder, "bin/pip"), ["install", "--quiet", HEADROOM, inCheckout("native/python")]);
+  return join(folder, "bin/python");
+}
+
+function interfaces() {
+  const interpreter = python();
+  return {
+    ...OURS,
+    python: pythonScript(interpreter, [inCheckout("scripts/bench/python_post_tool.py"), "--rounds=1"]),
+    reference: perProcess([join(referenceBin(), "tokenless")], true),
+    headroom: pythonScript(interpreter, [inCheckout("scripts/bench/headroom_calls.py")]),
+  };
+}
+
+const rounded = (/** @type {number} */ value) => Number(value.toPrecision(3));
+
+async function matrix() {
+  const all = Object.entries(interfaces());
+  for (const kilobytes of flags.sizes.split(",").map(Number)) {
+    const calls = kilobytes > 1000 ? 1 : kilobytes > 100 ? 3 : 15;
+    /** @type {Record<string, Record<string, number>>} */
+    const table = {};
+    for (const compressor of flags.only.split(",")) {
+      const requests = Array.from({ length: calls }, (_, seed) => request(generate(compressor, kilobytes * 1000, seed), `${seed}`));
+      table[compressor] = {};
+      for (const [name, run] of all.filter(([name]) => name !== "headroom" || kilobytes <= HEADROOM_MAX_KB)) {
+        const timing = await inScratchHome(run, requests);
+        if (timing) table[compressor][name] = rounded(timing.median_ms);
+      }
+    }
+    console.log(`${kilobytes} KB: milliseconds a call, the median of ${calls}`);
+    console.table(table);
+  }
+}
+
+/** @param {string} folder */
+async function runs(folder) {
+  const requests = readdirSync(folder)
+    .filter((name) => name.endsWith(".jsonl"))
+    .flatMap((name) =>
+      readFileSync(join(folder, name), "utf8")
+        .split("\n")
+        .flatMap((line) => (line.trim() ? [JSON.parse(line)] : []))
+        .filter((call) => call.tool && call.output.isWellFormed())
+        .map((call) => request({ tool: call.tool, arguments: call.input, content: call.output, failed: call.is_error }, name)),
+    );
+  const bytes = requests.reduce((sum, { input }) => sum + Buffer.byteLength(input.content), 0);
+  /** @type {Record<string, { ms: number, "MB/s": number }>} */
+  const table = {};
+  for (const [name, run] of Object.entries(interfaces()).filter(([name]) => !["hook", "cli"].includes(name))) {
+    const ms = (await inScratchHome(run, requests))?.total_ms ?? Number.NaN;
+    table[name] = { ms: Math.round(ms), "MB/s": rounded(bytes / ms / 1000) };
+  }
+  console.log(`${requests.length} calls, ${rounded(bytes / 1e6)} MB`);
+  console.table(table);
+}
+
+/** @type {import("./interfaces.mjs").Interface} */
+async function soak(_, home) {
+  const { Tokenless } = createRequire(import.meta.url)(inCheckout("dist/index.cjs"));
+  const tokenless = new Tokenless({ settings: { data_dir: home } });
+  const table = [];
+  let spent = 0;
+  for (let call = 1; call <= 100_000; call++) {
+    const compressor = COMPRESSORS[call % COMPRESSORS.length] ?? "";
+    // One long conversation, and short ones beside it.
+    const session = call % 5 ? "long" : `short ${call >> 9}`;
+    const { attribution, input } = request(generate(compressor, call % 7 ? 600 : 8000, call), session);
+    const started = performance.now();
+    await tokenless.postTool(attribution, input);
+    spent += performance.now() - started;
+    if (call % 10_000) continue;
+    table.push({ calls: call, "ms a call": rounded(spent / 10_000), "resident MB": Math.round(process.memoryUsage.rss() / 1e6) });
+    spent = 0;
+  }
+  console.table(table);
+  return undefined;
+}
+
+await (flags.soak ? inScratchHome(soak, []) : flags.runs ? runs(flags.runs) : matrix());
