@@ -5,7 +5,9 @@
 /** @typedef {{ number(below: number): number, word(): string }} Dice */
 
 const WORDS = `account amber batch border cache candle config delta engine export filter garden handler index
-journal kernel ledger market notice order packet query record signal ticket update vector window yield zone`.split(/\s+/);
+journal kernel ledger market notice order packet query record signal ticket update vector window yield zone`.split(
+  /\s+/,
+);
 
 /** @param {number} seed @returns {Dice} */
 function dice(seed) {
@@ -18,7 +20,8 @@ function dice(seed) {
 }
 
 const clock = (/** @type {number} */ n) => new Date(1.9e12 + n * 137).toISOString();
-const code = (/** @type {Dice} */ d) => `    let ${d.word()}_${d.number(99)} = ${d.word()}.${d.word()}(${d.number(999)});`;
+const code = (/** @type {Dice} */ d) =>
+  `    let ${d.word()}_${d.number(99)} = ${d.word()}.${d.word()}(${d.number(999)});`;
 const record = (/** @type {Dice} */ d, /** @type {number} */ n) => ({
   id: n,
   name: `${d.word()}-${d.word()}`,
@@ -41,7 +44,10 @@ const KINDS = {
     command: "node server.js",
     piece: (d, n) =>
       `TypeError: cannot read ${d.word()} of job ${n}\n    at ${d.word()} (src/${d.word()}.js:${d.number(400)}:9)\n` +
-      Array.from({ length: 6 }, () => `    at ${d.word()} (node_modules/${d.word()}/index.js:${d.number(900)}:5)\n`).join(""),
+      Array.from(
+        { length: 6 },
+        () => `    at ${d.word()} (node_modules/${d.word()}/index.js:${d.number(900)}:5)\n`,
+      ).join(""),
   },
   diagnostics: {
     command: "./lint",
@@ -61,7 +67,8 @@ const KINDS = {
   listing: { command: "find . -type f", piece: (d, n) => `./packages/unit${n >> 4}/src/${d.word()}_${n}.ts\n` },
   columns: {
     command: "./jobs",
-    piece: (d, n) => `${`${d.word()}-${n}`.padEnd(24)}${d.word().padEnd(12)}${String(d.number(9999)).padStart(8)}   ${d.word()}\n`,
+    piece: (d, n) =>
+      `${`${d.word()}-${n}`.padEnd(24)}${d.word().padEnd(12)}${String(d.number(9999)).padStart(8)}   ${d.word()}\n`,
   },
   diff: {
     command: "git diff",
@@ -82,7 +89,8 @@ const KINDS = {
   },
   html: {
     command: "curl -s localhost/guide",
-    piece: (d, n) => `<section class="card"><h2>Step ${n}</h2><p>The ${d.word()} <b>${d.word()}</b> needs a ${d.word()}.</p></section>\n`,
+    piece: (d, n) =>
+      `<section class="card"><h2>Step ${n}</h2><p>The ${d.word()} <b>${d.word()}</b> needs a ${d.word()}.</p></section>\n`,
     around: ["<!doctype html><html><body><main>", "</main></body></html>\n"],
   },
 };
@@ -102,3 +110,26 @@ export function generate(compressor, bytes, seed) {
     ? { tool: "Bash", arguments: { command: kind.command }, content }
     : { tool: "Read", arguments: { file_path: "/src/main.rs" }, content };
 }
+
+/** @param {number} count @param {(n: number) => string} line */
+const many = (count, line) => Array.from({ length: count }, (_, n) => line(n)).join("");
+const letters = (/** @type {number} */ n) =>
+  n.toString(26).replace(/\d/g, (digit) => "qrstuvwxyz"[Number(digit)] ?? "");
+
+/** Inputs built to be slow: a shell line and its output. @type {Record<string, () => [string, string]>} */
+export const HOSTILE = {
+  "10 MB line of words": () => ["./run", many(1.7e6, (n) => `${letters(n)} `)],
+  "10 MB word": () => ["./run", many(2.1e6, (n) => letters(n * 7))],
+  "10 MB of one letter": () => ["./run", "a".repeat(1e7)],
+  "10 MB of spaces": () => ["./run", " ".repeat(1e7)],
+  "10 MB of slashes": () => ["find .", "/\\".repeat(5e6)],
+  "10 MB of carriage returns": () => ["./run", "1%\r".repeat(3.3e6)],
+  "10 MB line of matches": () => ["grep -rn a .", `a.js:1:${"a".repeat(1e7)}`],
+  "2 million short lines": () => ["./run", "a\nb\n".repeat(1e6)],
+  "60 million blank lines": () => ["./run", "\n".repeat(6e7)],
+  "a million log templates": () => ["./run", many(1e6, (n) => `${clock(n)} INFO ${letters(n)} is ${letters(n * 3)}\n`)],
+  "JSON a million deep": () => ["./run", "[".repeat(1e6) + "]".repeat(1e6)],
+  "HTML a million deep": () => ["curl localhost", `<!doctype html><html><body>${"<div>".repeat(1e6)}text`],
+  "64 KB pipeline": () => ["a|".repeat(32_000).concat("a"), "text\n".repeat(100)],
+  "64 KB of broken shell": () => ["$( ' \" ` <<".repeat(5800), "text\n".repeat(100)],
+};

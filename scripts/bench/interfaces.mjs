@@ -29,9 +29,15 @@ export function request({ tool, arguments: args, content, failed }, session) {
       tool_name: tool,
       content,
       status: failed ? "error" : "success",
-      content_origin: tool === "Bash" ? "command_output" : /^(Read|Edit|Write|Glob)$/.test(tool) ? "file_content" : "api_response",
+      content_origin:
+        tool === "Bash" ? "command_output" : /^(Read|Edit|Write|Glob)$/.test(tool) ? "file_content" : "api_response",
       output_optimization: "none",
-      capabilities: { replace_output: true, replace_with_text: true, recovery: { kind: "shell" }, tracks_context: true },
+      capabilities: {
+        replace_output: true,
+        replace_with_text: true,
+        recovery: { kind: "shell" },
+        tracks_context: true,
+      },
       arguments: args,
     },
   };
@@ -116,13 +122,20 @@ export const OURS = {
   },
 
   lines: (requests, home) =>
-    timeLines(home, [BINARY, "compress", "--lines"], requests.map((one) => JSON.stringify(one))),
+    timeLines(
+      home,
+      [BINARY, "compress", "--lines"],
+      requests.map((one) => JSON.stringify(one)),
+    ),
 
   /** The module's round trip to its child. `claude-delay.mjs` times it inside the real host. */
   module(requests, home) {
     const lines = requests.map(({ attribution, input }, batch) => {
       const call = { tool: input.tool_name, input: input.arguments, shown: input.content, isError: false };
-      return JSON.stringify({ method: "shrink", params: { ...call, place: attribution, canRetrieve: true, batch: `${batch}` } });
+      return JSON.stringify({
+        method: "shrink",
+        params: { ...call, place: attribution, canRetrieve: true, batch: `${batch}` },
+      });
     });
     return timeLines(home, claudeCode(home, "child.cjs"), lines);
   },

@@ -4,16 +4,17 @@
 //   --sizes 1,30   these sizes, in KB
 //   --runs DIR     instead, the throughput over recorded runs: one `.jsonl` file a run, and in it
 //                  one `{tool, input, output, is_error}` a line
+//   --hostile      instead, the time and the peak memory of the binary on inputs built to be slow
 //   --soak         instead, the time per call and the memory of one process over 100,000 calls
 
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { referenceBin } from "../../test/harness/pins.mjs";
-import { COMPRESSORS, generate } from "./inputs.mjs";
-import { inCheckout, inScratchHome, OURS, perProcess, pythonScript, request } from "./interfaces.mjs";
+import { COMPRESSORS, generate, HOSTILE } from "./inputs.mjs";
+import { BINARY, inCheckout, inScratchHome, OURS, perProcess, pythonScript, request } from "./interfaces.mjs";
 
 const HEADROOM = "headroom-ai==0.42.*";
 
@@ -25,6 +26,7 @@ const { values: flags } = parseArgs({
     only: { type: "string", default: COMPRESSORS.join() },
     sizes: { type: "string", default: "1,30,1000,50000" },
     runs: { type: "string" },
+    hostile: { type: "boolean" },
     soak: { type: "boolean" },
   },
 });
@@ -58,7 +60,9 @@ async function matrix() {
     /** @type {Record<string, Record<string, number>>} */
     const table = {};
     for (const compressor of flags.only.split(",")) {
-      const requests = Array.from({ length: calls }, (_, seed) => request(generate(compressor, kilobytes * 1000, seed), `${seed}`));
+      const requests = Array.from({ length: calls }, (_, seed) =>
+        request(generate(compressor, kilobytes * 1000, seed), `${seed}`),
+      );
       table[compressor] = {};
       for (const [name, run] of all.filter(([name]) => name !== "headroom" || kilobytes <= HEADROOM_MAX_KB)) {
         const timing = await inScratchHome(run, requests);
@@ -79,7 +83,9 @@ async function runs(folder) {
         .split("\n")
         .flatMap((line) => (line.trim() ? [JSON.parse(line)] : []))
         .filter((call) => call.tool && call.output.isWellFormed())
-        .map((call) => request({ tool: call.tool, arguments: call.input, content: call.output, failed: call.is_error }, name)),
+        .map((call) =>
+          request({ tool: call.tool, arguments: call.input, content: call.output, failed: call.is_error }, name),
+        ),
     );
   const bytes = requests.reduce((sum, { input }) => sum + Buffer.byteLength(input.content), 0);
   /** @type {Record<string, { ms: number, "MB/s": number }>} */
@@ -107,11 +113,40 @@ async function soak(_, home) {
     await tokenless.postTool(attribution, input);
     spent += performance.now() - started;
     if (call % 10_000) continue;
-    table.push({ calls: call, "ms a call": rounded(spent / 10_000), "resident MB": Math.round(process.memoryUsage.rss() / 1e6) });
+    table.push({
+      calls: call,
+      "ms a call": rounded(spent / 10_000),
+      "resident MB": Math.round(process.memoryUsage.rss() / 1e6),
+    });
     spent = 0;
   }
   console.table(table);
   return undefined;
 }
 
-await (flags.soak ? inScratchHome(soak, []) : flags.runs ? runs(flags.runs) : matrix());
+/** Peak memory comes from GNU time. @type {import("./interfaces.mjs").Interface} */
+async function hostile(_, home) {
+  /** @type {Record<string, { seconds: number, "peak MB": number }>} */
+  const table = {};
+  /** @param {string} name @param {string[]} args @param {string} [input] */
+  const measure = (name, args, input) => {
+    const options = { input, env: { HOME: home }, maxBuffer: 2 ** 30 };
+    const { stdout, stderr, error } = spawnSync("/usr/bin/time", ["-f", "%e %M", BINARY, ...args], options);
+    if (error) throw error;
+    const [seconds = 0, kilobytes = 0] = String(stderr).trim().split(/\s/).slice(-2).map(Number);
+    table[name] = { seconds, "peak MB": Math.round(kilobytes / 1000) };
+    return String(stdout);
+  };
+  for (const [name, make] of Object.entries(HOSTILE)) {
+    const [command, content] = make();
+    measure(name, ["preview", "--command", command], content);
+  }
+  const view = measure("50 MB log", ["preview"], generate("log", 5e7, 0).content).slice(-200);
+  measure("slow regex over that log", ["retrieve", view, "--grep", "(.*[0-9].{20}a.{20})+(x+x+)+y"]);
+  console.table(table);
+  return undefined;
+}
+
+if (flags.runs) await runs(flags.runs);
+else if (flags.soak || flags.hostile) await inScratchHome(flags.soak ? soak : hostile, []);
+else await matrix();

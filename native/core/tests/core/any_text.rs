@@ -8,7 +8,7 @@ use proptest::sample::{Index, select};
 use tokenless_core::protocol::{Disposition, PostToolInput};
 
 use crate::fixtures;
-use crate::harness::{Bench, seeded, shell};
+use crate::harness::{Bench, lines, seeded, shell};
 
 static LINES: LazyLock<Vec<String>> = LazyLock::new(|| {
     fixtures::all()
@@ -91,5 +91,18 @@ proptest! {
     #[test]
     fn any_shell_line_can_be_read(line in r#"(cat|sed|git|show|grep|bash -c|npx|xargs|python -m|-e|a\.txt|A=|\$A|\$\(|<<E\n|[ ;|&<>()'"`\\{}\né]| ){0,24}"#, text in text()) {
         post(shell(&line, &text));
+    }
+}
+
+/// Quadratic work on any of these would keep the test running for hours.
+#[test]
+fn inputs_built_to_be_slow_come_through() {
+    let name = |n: usize| n.to_string().bytes().map(|digit| char::from(digit - b'0' + b'a')).collect::<String>();
+    let templates = lines(0..20_000, |n| format!("2031-05-06 10:00:00 INFO {} is {}", name(n), name(n * 3)));
+    assert_eq!(post(shell("./run", &templates)), templates);
+    for piece in ["a", " ", "/\\", "1%\r", "a\nb\n", "\x1b[", "a)", "a  b  c\n", "a.js:1:a\n"] {
+        for command in ["./run", "grep -rn a .", "git blame a", "find ."] {
+            post(shell(command, &piece.repeat(150_000 / piece.len())));
+        }
     }
 }
