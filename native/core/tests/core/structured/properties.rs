@@ -161,7 +161,7 @@ proptest! {
             prop_assert!(result.output.contains(key) && FULL.fetch(key).unwrap() == text);
         }
         let result = post(&FULL, &text);
-        prop_assert_eq!(result.content_type, Some(ContentType::Json));
+        prop_assert_ne!(result.disposition, Disposition::Passthrough, "it panicked");
         prop_assert!(!result.output.contains('\0'));
     }
 
