@@ -292,7 +292,8 @@ fn text_of(node: NodeRef<Node>) -> String {
     fn collect(node: NodeRef<Node>, text: &mut String) {
         match node.value() {
             Node::Text(part) => text.push_str(part),
-            Node::Element(element) if chrome::unseen(element).is_some() => return,
+            // A button in a block of code is its "Copy".
+            Node::Element(element) if chrome::unseen(element).is_some() || element.name() == "button" => return,
             _ => node.children().for_each(|child| collect(child, text)),
         }
         let ends_line = !text.ends_with('\n') && !node.next_sibling().is_some_and(starts_line);

@@ -5,10 +5,12 @@ use rustc_hash::FxHashMap;
 use tokenless_tokens::count;
 
 use super::passages::Passages;
+use super::records::Records;
 use super::tree::{Json, Member, is_url};
 
 /// A smaller value is easier to read in place than to look up.
 const MIN_SIZE: usize = 40;
+const MIN_NAMED_ROW: usize = 300;
 
 /// What a use of a name costs, and what a name must save, in bytes.
 const NAME_SIZE: usize = 10;
@@ -66,6 +68,9 @@ impl<'a> Names<'a> {
                 Json::Factored(&(template, rows)) => {
                     constants(template).into_iter().chain(rows.children()).for_each(|part| self.count_uses(part));
                 }
+                _ if has_short_rows(value) => {
+                    value.children().flat_map(Json::children).for_each(|cell| self.count_uses(cell));
+                }
                 _ => value.children().for_each(|child| self.count_uses(child)),
             }
         }
@@ -84,6 +89,7 @@ impl<'a> Names<'a> {
                 let template = self.replace_in_template(key, template);
                 Json::Factored(arena.alloc((template, rows.map(arena, |_, row| self.replace_inside(key, row)))))
             }
+            _ if has_short_rows(value) => value.map(arena, |_, row| self.replace_inside(key, row)),
             _ => self.replace_inside(key, value),
         };
         let uses = self.uses.get(&value).copied().unwrap_or(1);
@@ -156,6 +162,12 @@ impl<'a> Names<'a> {
         };
         Some(pieces.into_iter().map(write).collect::<Vec<_>>().join("+"))
     }
+}
+
+/// Short records stay in their list even if some recur elsewhere: a name among them would break up their table.
+fn has_short_rows(value: Json) -> bool {
+    matches!(value, Json::Array(_))
+        && Records::of(value).is_some_and(|records| records.rows.iter().all(|row| !row.reaches(MIN_NAMED_ROW)))
 }
 
 fn is_constant(template: Json) -> bool {

@@ -19,7 +19,7 @@ fn a_page_becomes_markdown_and_declares_the_rest() {
     let view = fetched(
         "<h2>Limits <a href='#limits'>¶</a></h2><p>Set <code>max_items[0]</code>, see <a href='/faq'>the <b>FAQ</b></a>.\
         Was <del>$9</del> 10<sup>3</sup>.</p><ol start=3><li>Pack<ul><li>tightly</li></ul></li><li><p>Send</p></li></ol>\
-        <pre><code class='language-py'>if a &lt; b:\n    <span>send</span>()\n</code></pre><blockquote>Mind it</blockquote>",
+        <pre><code class='language-py'>if a &lt; b:\n    <span>send</span>()\n</code><button>copy</button></pre><blockquote>Mind it</blockquote>",
     );
     assert!(view.starts_with("Title: Depot & API\n"));
     assert_shows(
