@@ -1,5 +1,6 @@
 // Codex, for the installer: the adapter's folder is a one-plugin marketplace.
 
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Host } from "../installer/host.ts";
 import type { Machine } from "../installer/machine.ts";
@@ -22,6 +23,22 @@ const configFile = (machine: Machine) => join(codexHome(machine.home), "config.t
 const configOf = (machine: Machine) => machine.read(configFile(machine)) ?? "";
 const find = (machine: Machine, pattern: RegExp) => configOf(machine).match(pattern)?.join("") ?? "";
 
+const cacheDir = (machine: Machine) => join(codexHome(machine.home), "plugins", "cache", MARKETPLACE);
+
+/** The text of every file in the host's copy of the plugin. */
+function cachedText(machine: Machine): string {
+  const folder = cacheDir(machine);
+  const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: "utf8" }) : [];
+  const files = names.sort().map((name) => join(folder, name));
+  return files.map((file) => (statSync(file).isFile() ? machine.read(file) : "")).join("");
+}
+
+function removeTables(machine: Machine, ...tables: RegExp[]): void {
+  const config = configOf(machine);
+  const rest = [...tables, EMPTY_TRUST].reduce((text, ours) => text.replace(ours, ""), config);
+  if (rest !== config) machine.write(configFile(machine), rest);
+}
+
 export const codex: Host = {
   id: "codex",
   name: "Codex",
@@ -37,8 +54,11 @@ export const codex: Host = {
   isEnabled: (machine) => /^enabled *= *true/m.test(find(machine, PLUGIN_TABLE)),
 
   enable(machine) {
+    const before = cachedText(machine);
     machine.run("plugin", "marketplace", "add", machine.pluginDir);
     machine.run("plugin", "add", PLUGIN);
+    // Trust covers the plugin's content. A record that has lapsed would tell the doctor that all is well.
+    if (cachedText(machine) !== before) removeTables(machine, TRUST_TABLES);
   },
 
   disable(machine) {
@@ -46,11 +66,8 @@ export const codex: Host = {
       if (find(machine, PLUGIN_TABLE)) machine.run("plugin", "remove", PLUGIN);
       if (find(machine, MARKETPLACE_TABLE)) machine.run("plugin", "marketplace", "remove", MARKETPLACE);
     }
-    const config = configOf(machine);
-    const tables = [PLUGIN_TABLE, MARKETPLACE_TABLE, TRUST_TABLES, EMPTY_TRUST];
-    const rest = tables.reduce((text, ours) => text.replace(ours, ""), config);
-    if (rest !== config) machine.write(configFile(machine), rest);
-    machine.remove(join(codexHome(machine.home), "plugins", "cache", MARKETPLACE));
+    removeTables(machine, PLUGIN_TABLE, MARKETPLACE_TABLE, TRUST_TABLES);
+    machine.remove(cacheDir(machine));
   },
 
   diagnose: (machine) =>

@@ -77,7 +77,13 @@ test("MCP results shrink, commands keep their exit code, and the host outlives t
   const { box, model, file, config, run, notes } = await installed(t, { ownPackage: true });
   assert.match((await box.run("tokenless", ["doctor", "codex"])).stdout, /hooks are not trusted/);
   await trustHooks(box);
+  await box.tokenless("install", "codex");
   await box.tokenless("doctor", "codex");
+  // An upgrade changes the plugin's content, which ends the trust.
+  box.write(join(box.package, "dist/adapters/codex/hook.cjs"), "\n", { flag: "a" });
+  await box.tokenless("install", "codex");
+  assert.match((await box.run("tokenless", ["doctor", "codex"])).stdout, /hooks are not trusted/);
+  await trustHooks(box);
 
   await run(DIRECT, [
     [rows("few", 20), rows("many", 400), shell("fail", writeRun(box, 120, 3)), shell("crash", CRASH)],

@@ -74,20 +74,20 @@ test("OpenClaw", async (t) => {
   });
 
   await t.test("Code Mode results shrink, and a resumed conversation keeps its markers", async () => {
-    setTools("codeMode: true");
+    setTools("codeMode: { enabled: true, timeoutMs: 60000 }");
     const shell = (command) => `await exec({ command: "${command}", yieldMs: 120000 })`;
     await run(
       "first",
       script("script", `return ${shell(writeRun(box, 122))};`),
-      script("script-print", `return (${shell(`cat ${writeRun(box, 123).split(" ")[0]}`)}).aggregated;`),
-      retrieveStep("script-back", "script"),
+      script("printed", `return (${shell(`cat ${writeRun(box, 123).split(" ")[0]}`)}).aggregated;`),
+      retrieveStep("unscripted", "script"),
       retrieveStep("resumed", "pass"),
     );
     const { value } = JSON.parse(model.result("script"));
     assertCompressedRun(value.aggregated, { passing: 122 });
     assert.equal(value.exitCode, 0);
-    assertWholeRun(JSON.parse(model.result("script-print")).value, { passing: 123 });
-    assertWholeRun(model.result("script-back"), { passing: 122 });
+    assertWholeRun(JSON.parse(model.result("printed")).value, { passing: 123 });
+    assertWholeRun(model.result("unscripted"), { passing: 122 });
     assertWholeRun(model.result("resumed"));
   });
 
