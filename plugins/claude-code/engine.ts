@@ -57,7 +57,6 @@ interface InLoop {
 /** Each event's input and result. */
 export interface Events {
   "session.start": [object, unknown];
-  "session.load": [object, unknown];
   "session.compact": [InLoop, unknown];
   "session.append": [
     InLoop & { message: { content: ToolResultBlock[] } },

@@ -44,7 +44,8 @@ let lastRow: string | undefined;
 
 export function register(on: On): void {
   on("session.start", async ($, event, next) => {
-    await startChild($);
+    // The first releases with modules cannot keep a child open.
+    if (!(await startChild($).catch(() => undefined))) return next(event);
     await $.env.set("TOKENLESS_MODULE", "1");
     isActive = true;
     const settings = await ask($, "settings", {});
@@ -67,12 +68,6 @@ export function register(on: On): void {
     shellAccess = undefined;
     session = undefined;
     if (event.agentId === undefined) await forgetIfRewound($);
-    return next(event);
-  });
-
-  // Clear, resume, branch and rewind.
-  on("session.load", async ($, event, next) => {
-    await forget($, undefined);
     return next(event);
   });
 
@@ -158,16 +153,19 @@ async function sessionId($: Engine): Promise<string> {
   return session;
 }
 
-/** Empties the memory of one context, or of the whole session. */
-async function forget($: Engine, context: string | undefined): Promise<void> {
+async function forget($: Engine, context: string): Promise<void> {
   if (isActive) await ask($, "reset", { session_id: await sessionId($), context_id: context });
 }
 
-/** A rewind by an editor or the SDK raises no `session.load`, but it takes the newest rows away. */
+/**
+ * Rewind, clear, resume and branch all take the newest rows away. `session.load` would not do: a
+ * rewind by an editor does not raise it, and its name stops the module loading on older releases.
+ */
 async function forgetIfRewound($: Engine): Promise<void> {
   if (lastRow === undefined || Array.isArray(await $.session.messages({ after: lastRow }).catch(() => {}))) return;
   lastRow = undefined;
-  await forget($, MAIN);
+  // Every session's, since the row may be of one that the user has left and will come back to.
+  await ask($, "reset", {});
 }
 
 /** The host and the API can both clear old results without an event. A prompt that got shorter shows it. */
