@@ -11,7 +11,8 @@ import { configDir, hasRuleAgainstRetrieval, MANAGED_SETTINGS } from "./rules.ts
 
 const MARKETPLACE = "tokenless";
 const PLUGIN = "tokenless@tokenless";
-const FIRST_WITH_MODULES = "2.1.287";
+/** Hooks modules came with 2.1.287, but could not keep a child open until this release. */
+const FIRST_WITH_MODULE = "2.1.336";
 
 interface Settings {
   enabledPlugins?: Record<string, boolean>;
@@ -67,10 +68,10 @@ export const claudeCode: Host = {
   recoversInShell: true,
 
   abilities: (version) =>
-    version && isOlder(version, FIRST_WITH_MODULES)
+    version && isOlder(version, FIRST_WITH_MODULE)
       ? {
           compressed: "successful Bash, Grep, Glob and MCP results",
-          untouched: `failed calls, Read, repeated text and tool descriptions (these need ${FIRST_WITH_MODULES} or later)`,
+          untouched: `failed calls, Read, repeated text and tool descriptions (these need ${FIRST_WITH_MODULE} or later)`,
         }
       : {
           compressed: "Bash, Read, Grep, Glob and MCP results, failed ones too; repeated text; tool descriptions",

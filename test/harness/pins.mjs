@@ -28,6 +28,8 @@ const ON_NEW_NODE = ["openclaw", "dsh", "qwencode"];
 /** Per pin: npm `dependencies`, and optionally more `npmArgs` for their installation. */
 const PINS = {
   "claude-code": { dependencies: { "@anthropic-ai/claude-code": "2.1.358" } },
+  // The oldest release on which the hooks module runs.
+  "claude-code-first-module": { dependencies: { "@anthropic-ai/claude-code": "2.1.336" } },
   // The oldest release that can replace a result. It has no hooks modules.
   "claude-code-old": { dependencies: { "@anthropic-ai/claude-code": "2.1.121" } },
   opencode: { dependencies: { "opencode-ai": "1.19.5" } },

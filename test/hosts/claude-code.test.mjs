@@ -23,18 +23,20 @@ const retrieve =
 const HASH = "0123456789abcdef01234567";
 const RELEASES = { "hooks module": "claude-code", "command hook (2.1.121)": "claude-code-old" };
 
-test("hooks module: a failing test run is compressed, stays an error and can be retrieved", async (t) => {
-  const claude = await ClaudeCode.installed(t);
-  const { box, model } = claude;
-  writeCrate(box);
-  claude.permit({ allow: ["Bash(cargo test:*)"] });
-  await claude.run([bash("fail", FAILING), retrieve("back", "fail")]);
+for (const pin of ["claude-code", "claude-code-first-module"]) {
+  test(`${pin}: a failing test run is compressed, stays an error and can be retrieved`, async (t) => {
+    const claude = await ClaudeCode.installed(t, { pin });
+    const { box, model } = claude;
+    writeCrate(box);
+    claude.permit({ allow: ["Bash(cargo test:*)"] });
+    await claude.run([bash("fail", FAILING), retrieve("back", "fail")]);
 
-  assertCompressedRun(model.result("fail"), { failed: true });
-  assert.match(model.result("fail"), /^Exit code 101\n/);
-  assert.ok(model.outcome("fail").isError);
-  assertWholeRun(model.result("back"));
-});
+    assertCompressedRun(model.result("fail"), { failed: true });
+    assert.match(model.result("fail"), /^Exit code 101\n/);
+    assert.ok(model.outcome("fail").isError);
+    assertWholeRun(model.result("back"));
+  });
+}
 
 test("where the module does not load, the command hook takes over", async (t) => {
   const claude = await ClaudeCode.installed(t);
