@@ -31,6 +31,10 @@ interface Output {
 /** Their results are instructions, the user's answers or another model's words. */
 const UNTOUCHED_TOOLS = new Set(["task", "skill", "question", "todowrite", "todoread", "plan_exit"]);
 const RETRIEVAL_CHARS = 48_000;
+const STATS_COMMAND = {
+  description: "Show what Tokenless has saved",
+  template: "!`tokenless stats summary`\n\nShow the user this summary as it stands, in a code block, and add nothing.",
+};
 
 /** Whether an agent's rules hide the retrieve tool. The last rule that names it decides. */
 function hidesRetrieveTool({ permission: rules }: Agent): boolean {
@@ -184,8 +188,9 @@ async function server(context: Context): Promise<object> {
   if (!bridge) return {};
   const adapter = new Adapter(bridge, context);
   return {
-    config: failOpen((config: { tool_output?: object }) => {
+    config: failOpen((config: { tool_output?: object; command?: object }) => {
       Object.assign(adapter.limits, config.tool_output);
+      config.command = { "tokenless-stats": STATS_COMMAND, ...config.command };
     }),
     "experimental.chat.messages.transform": failOpen((_: object, { messages }: { messages: Message[] }) =>
       adapter.beforeRequest(messages),

@@ -154,7 +154,7 @@ fn table_of(heading: &'static str, groups: Vec<(&String, &Tally)>, with_follow_u
         if with_follow_ups {
             cells.extend([tally.retrieved_views, tally.rerun_views].map(|views| share(views, tally.views)));
         }
-        Row { cells, bar: Some((tally.before_tokens, tally.net_tokens_saved())) }
+        Row { cells, bar: (*name != others).then(|| (tally.before_tokens, tally.net_tokens_saved())) }
     };
     Table { columns, rows: groups.into_iter().map(row).collect() }
 }
