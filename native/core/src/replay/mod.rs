@@ -10,6 +10,7 @@ mod opencode;
 mod player;
 mod sources;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -78,6 +79,8 @@ struct Findings {
     adder: Adder,
     /// Hashes of the results counted so far.
     counted: FxHashSet<u64>,
+    /// By the reason for leaving them.
+    unhandled: BTreeMap<&'static str, Vec<Unhandled>>,
 }
 
 impl Stage<'_> {
@@ -102,7 +105,12 @@ pub fn replay(
     let stage = Stage {
         engine: Engine::rehearsal(settings)?,
         examples,
-        findings: Mutex::new(Findings { replay, adder: Adder::new(false), counted: FxHashSet::default() }),
+        findings: Mutex::new(Findings {
+            replay,
+            adder: Adder::new(false),
+            counted: FxHashSet::default(),
+            unhandled: BTreeMap::new(),
+        }),
         advance: &|bytes| progress(done.fetch_add(bytes, Relaxed) + bytes, total),
     };
     let work = || {
@@ -118,8 +126,10 @@ pub fn replay(
         }
         work();
     });
-    let Findings { replay, adder, .. } = stage.findings.into_inner().unwrap_or_else(PoisonError::into_inner);
-    Ok(Replay { summary: adder.finish(), ..replay })
+    let Findings { replay, adder, unhandled, .. } = stage.findings.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut largest_unhandled: Vec<_> = unhandled.into_values().flatten().collect();
+    largest_unhandled.sort_by_key(|result| -result.tokens);
+    Ok(Replay { summary: adder.finish(), largest_unhandled, ..replay })
 }
 
 fn play(stage: &Stage, number: usize, source: &Source) {

@@ -15,7 +15,8 @@ use crate::protocol::*;
 use crate::stats::{Call, Replacement, Tally, kind_of};
 use crate::store::calls::Labels;
 
-const UNHANDLED_KEPT: usize = 10;
+/// How many unchanged results are named for each reason, so that file text does not hide the rest.
+const UNHANDLED_KEPT: usize = 5;
 const SUBJECT_CHARS: usize = 200;
 
 /// The command line of a smaller result is not read again just to name its program.
@@ -132,14 +133,16 @@ impl<'a> Player<'a> {
             *replay.by_program.entry(program).or_default() += tally;
         }
         if tally.views == 0 && tally.before_tokens >= NAMED_FROM_TOKENS {
+            let (tokens, reason) = (tally.before_tokens, reason(input, shell.as_ref()));
             let unhandled = || Unhandled {
-                tokens: tally.before_tokens,
+                tokens,
                 agent_id: agent.to_owned(),
                 tool_name: tool.to_owned(),
                 subject: subject(input),
-                reason: reason(input, shell.as_ref()),
+                reason,
             };
-            rank(&mut replay.largest_unhandled, UNHANDLED_KEPT, |it| it.tokens, tally.before_tokens, unhandled);
+            let ranking = findings.unhandled.entry(reason).or_default();
+            rank(ranking, UNHANDLED_KEPT, |it| it.tokens, tokens, unhandled);
         } else if tally.tokens_saved() > 0 {
             let example = || Example {
                 tool_name: tool.to_owned(),

@@ -5,9 +5,9 @@
 
 use std::time::Duration;
 
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension};
 
-use super::database::{Database, Schema};
+use super::database::{Database, Schema, atomically, empty_log};
 use crate::stats::Tally;
 use crate::{Result, Settings};
 
@@ -28,6 +28,7 @@ const NEARBY_ROWS: i64 = 256;
 
 static SCHEMA: Schema = Schema {
     name: "stats",
+    page_bytes: 1024,
     migrations: &["
         CREATE TABLE tokenless_calls (
             id INTEGER PRIMARY KEY, context INTEGER, request INTEGER, shape INTEGER, hash TEXT, session TEXT,
@@ -128,15 +129,11 @@ impl Calls {
                 DELETE FROM tokenless_backoffs",
             )
         })?;
-        self.database.write(PATIENCE, |connection| super::database::empty_log(connection).map(drop))
+        self.database.write(PATIENCE, |connection| empty_log(connection).map(drop))
     }
 
     pub(super) fn change(&self, work: impl Fn(&Connection) -> rusqlite::Result<()>) -> Result<()> {
-        self.database.write(PATIENCE, |connection| {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            work(&transaction)?;
-            transaction.commit()
-        })
+        self.database.write(PATIENCE, |connection| atomically(connection, || work(connection)))
     }
 }
 

@@ -13,8 +13,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionB
 
 use crate::{Error, Result};
 
-/// A log that is larger than this when the database is opened is moved into the database.
-const LOG_LIMIT: u64 = 512 << 10;
+/// A log that has more pages than this when the database is opened is moved into the database.
+const LOG_PAGES: u32 = 128;
 
 /// A reader waits only while another process creates the file or recovers its log.
 const READ_PATIENCE: Duration = Duration::from_secs(5);
@@ -25,6 +25,8 @@ pub struct Schema {
     pub name: &'static str,
     /// The statements that lead to each format version, from the first.
     pub migrations: &'static [&'static str],
+    /// A commit writes whole pages, so small rows are cheaper on small ones.
+    pub page_bytes: u32,
 }
 
 pub struct Database {
@@ -102,7 +104,11 @@ impl Database {
     fn connect(&self, path: &Path, patience: Duration) -> Result<Connection, Fault> {
         make_private(path)?;
         let mut connection = open_with(path, OpenFlags::SQLITE_OPEN_READ_WRITE, patience)?;
-        connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")?;
+        connection.set_prepared_statement_cache_capacity(32);
+        // A slow reader makes the log grow, and the limit shrinks it again.
+        connection.execute_batch(
+            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608",
+        )?;
         // SQLite does not wait for the lock that switches the journal mode, so racing first users retry.
         let started = Instant::now();
         while self.version(&connection)? < self.schema.migrations.len() {
@@ -113,7 +119,9 @@ impl Database {
                 done => done?,
             }
         }
-        if fs::metadata(sibling(path, "-wal")).is_ok_and(|log| log.len() > LOG_LIMIT) {
+        if fs::metadata(sibling(path, "-wal"))
+            .is_ok_and(|log| log.len() > u64::from(LOG_PAGES * self.schema.page_bytes))
+        {
             connection.busy_timeout(Duration::ZERO)?;
             empty_log(&connection)?;
         }
@@ -121,7 +129,8 @@ impl Database {
     }
 
     fn migrate(&self, connection: &mut Connection) -> Result<(), Fault> {
-        connection.execute_batch("PRAGMA journal_mode = WAL")?;
+        connection
+            .execute_batch(&format!("PRAGMA page_size = {}; PRAGMA journal_mode = WAL", self.schema.page_bytes))?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         for migration in &self.schema.migrations[self.version(&transaction)?..] {
             transaction.execute_batch(migration)?;
@@ -154,6 +163,15 @@ fn open_with(path: &Path, flags: OpenFlags, patience: Duration) -> rusqlite::Res
     Ok(connection)
 }
 
+/// Runs `work` in a transaction whose statements are not parsed anew each time. If it fails, [`Database::write`]
+/// closes the connection, which rolls it back.
+pub fn atomically<T>(connection: &Connection, work: impl FnOnce() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+    connection.prepare_cached("BEGIN IMMEDIATE")?.execute([])?;
+    let value = work()?;
+    connection.prepare_cached("COMMIT")?.execute([])?;
+    Ok(value)
+}
+
 /// Moves the write-ahead log into the database and cuts it to nothing. False if another process was in the way.
 pub fn empty_log(connection: &Connection) -> rusqlite::Result<bool> {
     connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0).map(|busy: bool| !busy))
@@ -171,6 +189,9 @@ fn sibling(path: &Path, suffix: &str) -> PathBuf {
 
 /// Renames a corrupt database, unless another process has replaced it since it was `found`.
 fn set_aside(path: &Path, found: FileId) -> io::Result<()> {
+    // Otherwise a process that is slow between the check and the renaming would take another's new database away.
+    let guard = fs::File::create(sibling(path, ".lock"))?;
+    guard.try_lock()?;
     if file_id(path) != found {
         return Ok(());
     }

@@ -3,8 +3,9 @@
 //! They have a table and a size cap of their own, so they never push out an original that a marker names. Each is
 //! given the lifetime of an original, which is not renewed.
 
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension};
 
+use super::database::atomically;
 use super::now;
 use super::stash::{BRIEF_WAIT, Stash, note_erasure, pack};
 use crate::Result;
@@ -26,15 +27,15 @@ impl Stash {
         let packed = pack(&[before, after].concat())?;
         let expires = self.expiry(at, session.is_some());
         self.database.write(BRIEF_WAIT, |connection| {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let insert = "INSERT INTO tokenless_exhibits
+            atomically(connection, || {
+                let insert = "INSERT INTO tokenless_exhibits
                 VALUES (ifnull((SELECT max(id) FROM tokenless_exhibits), 0) + length(?4), ?1, ?2, ?3, ?4)";
-            let id = transaction.prepare_cached(insert)?.insert((at, expires, before.len() as i64, &packed))?;
-            if id > MAX_BYTES {
-                erase(&transaction, "id", id - MAX_BYTES)?;
-            }
-            transaction.commit()?;
-            Ok(Some(id))
+                let id = connection.prepare_cached(insert)?.insert((at, expires, before.len() as i64, &packed))?;
+                if id > MAX_BYTES {
+                    erase(connection, "id", id - MAX_BYTES)?;
+                }
+                Ok(Some(id))
+            })
         })
     }
 

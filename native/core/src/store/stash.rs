@@ -7,10 +7,10 @@ use std::cell::RefCell;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension};
 use rustc_hash::FxHashMap;
 
-use super::database::{Database, Schema, empty_log};
+use super::database::{Database, Schema, atomically, empty_log};
 use super::{exhibits, now};
 use crate::marker::Hash;
 use crate::{Error, Result, Settings};
@@ -36,6 +36,7 @@ pub(super) const BRIEF_WAIT: Duration = Duration::from_millis(50);
 
 static SCHEMA: Schema = Schema {
     name: "stash",
+    page_bytes: 4096,
     migrations: &["
         CREATE TABLE tokenless_originals (hash TEXT PRIMARY KEY, zstd BLOB NOT NULL);
         CREATE TABLE tokenless_holders (name TEXT PRIMARY KEY, seen INTEGER NOT NULL, expires INTEGER NOT NULL)
@@ -77,24 +78,29 @@ impl Stash {
         let packed = pack(content)?;
         let holder = session.map_or_else(|| format!("entry {hash}"), |session| format!("session {session}"));
         self.database.write(PATIENCE, |connection| {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let now = now();
-            erase_expired(&transaction, now)?;
-            transaction.prepare_cached("REPLACE INTO tokenless_holders VALUES (?, ?, ?)")?.execute((
-                &holder,
-                now,
-                self.expiry(now, session.is_some()),
-            ))?;
-            transaction
-                .prepare_cached("REPLACE INTO tokenless_holds VALUES (?, ?)")?
-                .execute((&holder, hash.as_str()))?;
-            let insert = "INSERT OR IGNORE INTO tokenless_originals VALUES (?, ?)";
-            if transaction.prepare_cached(insert)?.execute((hash.as_str(), &packed))? > 0 {
-                let grow = "UPDATE tokenless_usage SET entries = entries + 1, bytes = bytes + ?";
-                transaction.prepare_cached(grow)?.execute([packed.len() as i64])?;
-            }
-            self.evict(&transaction, hash)?;
-            transaction.commit()?;
+            atomically(connection, || {
+                let now = now();
+                erase_expired(connection, now)?;
+                connection.prepare_cached("REPLACE INTO tokenless_holders VALUES (?, ?, ?)")?.execute((
+                    &holder,
+                    now,
+                    self.expiry(now, session.is_some()),
+                ))?;
+                connection
+                    .prepare_cached("REPLACE INTO tokenless_holds VALUES (?, ?)")?
+                    .execute((&holder, hash.as_str()))?;
+                let insert = "INSERT OR IGNORE INTO tokenless_originals VALUES (?, ?)";
+                if connection.prepare_cached(insert)?.execute((hash.as_str(), &packed))? > 0 {
+                    let grow = "UPDATE tokenless_usage SET entries = entries + 1, bytes = bytes + ?";
+                    connection.prepare_cached(grow)?.execute([packed.len() as i64])?;
+                } else {
+                    // The new marker must not rest on an old copy that the disk has damaged.
+                    let mend = "UPDATE tokenless_originals SET zstd = ?2 WHERE hash = ?1 AND zstd != ?2";
+                    connection.prepare_cached(mend)?.execute((hash.as_str(), &packed))?;
+                }
+                self.evict(connection, hash)?;
+                Ok(())
+            })?;
             if packed.len() > LARGE_WRITE {
                 empty_log(connection)?;
             }
@@ -150,12 +156,13 @@ impl Stash {
             let due = "SELECT 1 FROM tokenless_holders WHERE expires <= ?1 OR (name = ?2 AND seen <= ?1 - ?3)
                 UNION ALL SELECT 1 FROM tokenless_exhibits WHERE expires <= ?1";
             if connection.prepare_cached(due)?.exists((now, &holder, interval))? {
-                let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-                erase_expired(&transaction, now)?;
-                exhibits::erase(&transaction, "expires", now)?;
-                let renew = "UPDATE tokenless_holders SET seen = ?, expires = ? WHERE name = ?";
-                transaction.execute(renew, (now, self.expiry(now, true), &holder))?;
-                transaction.commit()?;
+                atomically(connection, || {
+                    erase_expired(connection, now)?;
+                    exhibits::erase(connection, "expires", now)?;
+                    let renew = "UPDATE tokenless_holders SET seen = ?, expires = ? WHERE name = ?";
+                    connection.execute(renew, (now, self.expiry(now, true), &holder))?;
+                    Ok(())
+                })?;
             }
             // Erased text is overwritten in the database, but older frames of the log still hold it.
             let erasures: i64 =

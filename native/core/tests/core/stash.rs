@@ -102,6 +102,16 @@ fn a_folder_deleted_under_a_running_engine_is_made_again() {
 }
 
 #[test]
+fn a_damaged_copy_is_refused_and_mended_when_the_original_comes_again() {
+    let bench = Bench::new();
+    let key = store(&bench, "s", "a");
+    let database = rusqlite::Connection::open(bench.folder.path().join("data/stash.db")).unwrap();
+    database.execute("UPDATE tokenless_originals SET zstd = zeroblob(length(zstd))", []).unwrap();
+    assert!(bench.fetch(&key).unwrap_err().to_string().contains("damaged"));
+    assert_eq!(bench.fetch(&store(&bench, "s", "a")).unwrap(), passing_run("a"));
+}
+
+#[test]
 fn a_store_from_a_newer_version_is_not_touched() {
     let bench = Bench::new();
     let key = store(&bench, "s", "a");
