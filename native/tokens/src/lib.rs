@@ -8,8 +8,9 @@ mod merge;
 mod split;
 mod vocabulary;
 
+use std::cell::RefCell;
+
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 pub const TOKENIZER_ID: &str = "o200k_base";
 
@@ -25,18 +26,17 @@ pub fn count(text: &str) -> usize {
 }
 
 fn count_part(mut text: &str) -> usize {
-    let mut merger = merge::Merger::default();
-    let mut merged = FxHashMap::default();
-    let mut total = 0;
-    while !text.is_empty() {
-        let (piece, rest) = text.split_at(split::next_piece(text));
-        let piece = piece.as_bytes();
-        total += if piece.len() == 1 || vocabulary::rank(piece).is_some() {
-            1
-        } else {
-            *merged.entry(piece).or_insert_with(|| merger.count(piece))
-        };
-        text = rest;
+    thread_local! {
+        static MERGER: RefCell<merge::Merger> = RefCell::default();
     }
-    total
+    MERGER.with_borrow_mut(|merger| {
+        let mut total = 0;
+        while !text.is_empty() {
+            let (piece, rest) = text.split_at(split::next_piece(text));
+            let piece = piece.as_bytes();
+            total += if piece.len() == 1 || vocabulary::rank(piece).is_some() { 1 } else { merger.count(piece) };
+            text = rest;
+        }
+        total
+    })
 }

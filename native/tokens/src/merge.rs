@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rustc_hash::FxHashMap;
+
 use crate::vocabulary::rank;
 
 /// Longer pieces are merged a window at a time, so that time stays linear and memory constant.
@@ -10,6 +12,9 @@ const WINDOW: usize = 8192;
 
 /// The end of a window may merge differently once more text follows, so it is done again with the next.
 const OVERLAP: usize = 1024;
+
+/// The counts of earlier pieces are kept up to about this much memory. A conversation keeps using the same names.
+const KNOWN_BYTES: usize = 1 << 20;
 
 const NO_MERGE: u32 = u32::MAX;
 
@@ -22,9 +27,11 @@ struct Part {
     joined: u32,
 }
 
-/// Buffers that are reused from piece to piece.
+/// Counts and buffers that are reused from piece to piece.
 #[derive(Default)]
 pub struct Merger {
+    known: FxHashMap<Box<[u8]>, usize>,
+    known_bytes: usize,
     parts: Vec<Part>,
     /// Rank in the high half, position in the low: the lowest rank merges first, and the leftmost among equals.
     queue: BinaryHeap<Reverse<u64>>,
@@ -32,8 +39,20 @@ pub struct Merger {
 
 impl Merger {
     pub fn count(&mut self, piece: &[u8]) -> usize {
-        let windowed = (piece.len() > WINDOW).then(|| self.count_in_windows(piece)).flatten();
-        windowed.unwrap_or_else(|| self.token_ends(piece).count())
+        if piece.len() > WINDOW {
+            return self.count_in_windows(piece).unwrap_or_else(|| Self::default().token_ends(piece).count());
+        }
+        if let Some(&count) = self.known.get(piece) {
+            return count;
+        }
+        self.known_bytes += piece.len() + 48;
+        if self.known_bytes > KNOWN_BYTES {
+            self.known.clear();
+            self.known_bytes = 0;
+        }
+        let count = self.token_ends(piece).count();
+        self.known.insert(piece.into(), count);
+        count
     }
 
     /// Tokens are the encoding of their text exactly when each neighbouring pair is the encoding of its own text.

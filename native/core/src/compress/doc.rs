@@ -7,6 +7,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
+use super::scan;
 use crate::protocol::{ContentType, Technique};
 use crate::view::{Amount, Gap, Part, Place, Sight, View};
 
@@ -15,6 +18,9 @@ const MIN_GAIN: usize = 6;
 
 /// Text of more bytes than this is worth declaring without counting its tokens.
 const SURELY_WORTH: usize = 600;
+
+/// A text of more lines than this is read on all cores. A smaller one starts no thread.
+const PARALLEL_LINES: usize = 20_000;
 
 pub struct Doc<'a> {
     lines: Vec<Line<'a>>,
@@ -67,7 +73,7 @@ impl<'a> Doc<'a> {
         let line =
             |text| Line { text: Cow::Borrowed(text), fate: Fate::Shown, exact: false, pinned: false, partial: false };
         Self {
-            lines: text.split_terminator('\n').map(line).collect(),
+            lines: scan::lines(text).map(line).collect(),
             may_omit,
             content_type: ContentType::PlainText,
             ends_with_newline: text.ends_with('\n'),
@@ -95,6 +101,15 @@ impl<'a> Doc<'a> {
     /// The text of a line that is still shown and is not the agent's to edit.
     pub fn open(&self, at: usize) -> Option<&str> {
         self.lines.get(at).filter(|line| line.fate == Fate::Shown && !line.exact).map(|line| &*line.text)
+    }
+
+    /// Every open line in which `read` finds something, with what it found, in order.
+    pub fn find<T: Send>(&self, read: impl Fn(&str) -> Option<T> + Sync) -> Vec<(usize, T)> {
+        let read = |at: usize| Some((at, read(self.open(at)?)?));
+        match self.lines.len() > PARALLEL_LINES {
+            true => self.all().into_par_iter().filter_map(read).collect(),
+            false => self.all().filter_map(read).collect(),
+        }
     }
 
     pub fn sight(&self, at: usize) -> Sight {

@@ -45,7 +45,7 @@ pub fn fold(doc: &mut Doc) {
 
 /// A list of things that are "ok" may be the very answer. It is noise only beside a test runner's own verdict.
 fn fold_passing_tests(doc: &mut Doc) {
-    let passing: Vec<usize> = doc.all().filter(|&at| doc.open(at).is_some_and(is_passing)).collect();
+    let passing: Vec<usize> = doc.find(|line| is_passing(line).then_some(())).into_iter().map(|(at, ())| at).collect();
     let is_verdict = |at: usize| passing.binary_search(&at).is_err() && doc.open(at).is_some_and(is_verdict);
     if passing.len() < MIN_PASSING || !doc.all().any(is_verdict) {
         return;
@@ -102,10 +102,8 @@ pub fn is_verdict(line: &str) -> bool {
 
 fn fold_steps(doc: &mut Doc) {
     let mut alike: FxHashMap<(usize, usize), Vec<usize>> = FxHashMap::default();
-    for at in doc.all() {
-        if let Some(shape) = doc.open(at).and_then(step_shape) {
-            alike.entry(shape).or_default().push(at);
-        }
+    for (at, shape) in doc.find(step_shape) {
+        alike.entry(shape).or_default().push(at);
     }
     let kind = doc.kind("progress lines", BuildLogReduction);
     // The last line says how far the work got.

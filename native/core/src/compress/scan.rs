@@ -1,5 +1,14 @@
 //! Small readers of a line, which several compressors need.
 
+/// The lines of a text without their `\n`. Any `\r` stays.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let unended = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', text.as_bytes())
+        .chain(unended)
+        .map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
+}
+
 /// Splits off the leading ASCII digits, if there are any.
 pub fn digits(text: &str) -> Option<(&str, &str)> {
     let length = text.bytes().take_while(u8::is_ascii_digit).count();

@@ -3,17 +3,15 @@
 //! Text that a carriage return overwrote is dropped only if it is an earlier frame of what follows. Any other is
 //! put on a line of its own.
 
-use anstyle_parse::{DefaultCharAccumulator, Parser, Perform};
-
 use super::doc::Doc;
 use crate::protocol::Technique::TerminalCleanup;
 use crate::view::Amount;
 
+const ESCAPE: u8 = 0x1b;
+
 pub fn strip_escapes(doc: &mut Doc) {
-    for at in doc.all() {
-        if let Some(plain) = doc.open(at).filter(|line| line.contains('\x1b')).and_then(without_escapes) {
-            doc.rewrite(at, plain, TerminalCleanup);
-        }
+    for (at, plain) in doc.find(without_escapes) {
+        doc.rewrite(at, plain, TerminalCleanup);
     }
 }
 
@@ -35,35 +33,44 @@ pub fn resolve_returns(doc: &mut Doc) {
     }
 }
 
-/// The text that a terminal would print. A link's target follows its text, unless it is that text.
+/// The text that a terminal would print, if the line has escapes. A link's target follows its text, unless it is
+/// that text. An escape that starts no whole sequence stays, so that it cannot swallow the text after it.
 fn without_escapes(line: &str) -> Option<String> {
-    #[derive(Default)]
-    struct Printed {
-        text: String,
-        link: Option<String>,
-    }
-    impl Perform for Printed {
-        fn print(&mut self, character: char) {
-            self.text.push(character);
-        }
-
-        fn execute(&mut self, byte: u8) {
-            self.text.push(byte.into());
-        }
-
-        fn osc_dispatch(&mut self, fields: &[&[u8]], _: bool) {
-            let [b"8", _, target @ ..] = fields else { return };
-            let target = String::from_utf8_lossy(&target.join(&b';')).into_owned();
-            if let Some(closed) = self.link.replace(target).filter(|link| !self.text.ends_with(link)) {
-                self.text += &format!(" ({closed})");
+    let mut escapes = memchr::memchr_iter(ESCAPE, line.as_bytes()).peekable();
+    escapes.peek()?;
+    let (mut text, mut done, mut link) = (String::with_capacity(line.len()), 0, "");
+    for start in escapes {
+        let Some((length, command)) = sequence(&line[start + 1..]).filter(|_| start >= done) else { continue };
+        text.push_str(&line[done..start]);
+        done = start + 1 + length;
+        if let Some((_, target)) = command.strip_prefix("8;").and_then(|rest| rest.split_once(';')) {
+            let closed = std::mem::replace(&mut link, target);
+            if !text.ends_with(closed) {
+                text.extend([" (", closed, ")"]);
             }
         }
     }
-    let (mut parser, mut printed) = (Parser::<DefaultCharAccumulator>::new(), Printed::default());
-    // A stray escape would swallow the text after it. Only known sequences go, and only if the line ends outside one.
-    let known = line.split('\x1b').skip(1).all(|rest| rest.starts_with(['[', ']', '\\', '(', '7', '8', '=', '>', 'M']));
-    line.bytes().chain([b'$']).for_each(|byte| parser.advance(&mut printed, byte));
-    (known && printed.text.pop() == Some('$')).then_some(printed.text)
+    Some(text + &line[done..])
+}
+
+/// The length of the ECMA-48 sequence that follows an escape, and its text if it is an operating system command.
+fn sequence(rest: &str) -> Option<(usize, &str)> {
+    let bytes = rest.as_bytes();
+    match bytes.first()? {
+        b'[' => {
+            let last = 1 + bytes[1..].iter().position(|byte| !(0x20..=0x3f).contains(byte))?;
+            (0x40..=0x7e).contains(&bytes[last]).then_some((last + 1, ""))
+        }
+        b']' => {
+            let end = memchr::memchr2(0x07, ESCAPE, bytes)?;
+            let terminator =
+                if bytes[end] == ESCAPE { bytes.get(end + 1).filter(|next| **next == b'\\').map(|_| 2)? } else { 1 };
+            Some((end + terminator, &rest[1..end]))
+        }
+        b'(' if bytes.get(1) == Some(&b'B') => Some((2, "")),
+        b'7' | b'8' | b'=' | b'>' | b'M' => Some((1, "")),
+        _ => None,
+    }
 }
 
 /// Frames of one display differ in numbers, bars and spinners, but not in their words.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::command::ShellLine;
-use crate::compress::scan::{hash, split_folder};
+use crate::compress::scan::{self, hash, split_folder};
 use crate::compress::{Content, numbering, search};
 use crate::protocol::PostToolInput;
 
@@ -104,7 +104,7 @@ impl<'a> Call<'a> {
 }
 
 pub fn lines_of(text: &str, content: Content) -> Vec<Line> {
-    let texts: Vec<&str> = text.split_terminator('\n').collect();
+    let texts: Vec<&str> = scan::lines(text).collect();
     let text_at = |at: usize| texts.get(at).copied().unwrap_or_default();
     let rows = (content == Content::Search).then(|| search::rows(text_at, texts.len(), false));
     let numbered = |at: usize| match content {

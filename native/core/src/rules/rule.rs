@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::command::ShellLine;
 use crate::compress::doc::Doc;
+use crate::compress::scan;
 use crate::protocol::Technique::BuildLogReduction;
 use crate::view::Amount;
 
@@ -155,7 +156,7 @@ impl Compiled {
     }
 
     pub fn pin(&self, doc: &mut Doc, shell: &ShellLine) {
-        let mut pins: Vec<usize> = doc.all().filter(|&at| self.keep.find(doc.open(at)).is_some()).collect();
+        let mut pins: Vec<usize> = self.keep.find_in(doc).map(|(at, _)| at).collect();
         let (patterns, owners) = &self.lines;
         for noise in (0..self.noise.len()).filter(|&noise| self.is_given(&self.noise[noise].chosen_by, shell)) {
             let matches = |at: &usize| patterns.find(doc.open(*at)).is_some_and(|pattern| owners[pattern] == noise);
@@ -169,22 +170,20 @@ impl Compiled {
 
     /// What looks like noise and was spared was spared for a reason, which the general compressors cannot see.
     pub fn pin_spared(&self, doc: &mut Doc) {
-        for at in doc.all() {
-            if self.lines.0.find(doc.open(at)).is_some() {
-                doc.pin(at);
-            }
-        }
+        self.lines.0.find_in(doc).for_each(|(at, _)| doc.pin(at));
     }
 
     pub fn omit(&self, doc: &mut Doc) {
         let kinds: Vec<_> = self.noise.iter().map(|noise| doc.kind(noise.what.clone(), BuildLogReduction)).collect();
         let (patterns, owners) = &self.lines;
-        let (mut at, mut searched) = (0, 0);
-        while doc.may_omit && at < doc.all().end {
-            let Some(pattern) = patterns.find(doc.open(at)).filter(|_| !doc.is_pinned(at)) else {
-                at += 1;
+        if !doc.may_omit {
+            return;
+        }
+        let (mut done, mut searched) = (0, 0);
+        for (at, pattern) in patterns.find_in(doc) {
+            if at < done || doc.is_pinned(at) {
                 continue;
-            };
+            }
             let (noise, kind) = (&self.noise[owners[pattern]], kinds[owners[pattern]]);
             let belongs = |patterns: &Patterns, at: usize| patterns.find(doc.open(at)).is_some() && !doc.is_pinned(at);
             let start = at - (searched..at).rev().take_while(|&at| belongs(&noise.before, at)).count();
@@ -196,7 +195,7 @@ impl Compiled {
             } else {
                 (start..end).for_each(|at| doc.trim(at, kind));
             }
-            at = end;
+            done = end;
             // No line is searched backwards twice.
             searched = if noise.before.0.is_some() { end } else { searched };
         }
@@ -219,10 +218,17 @@ impl Patterns {
         Ok(Self((!patterns.is_empty()).then(|| build(&patterns)).transpose()?))
     }
 
+    /// Every open line that matches, with its pattern.
+    fn find_in(&self, doc: &Doc) -> impl Iterator<Item = (usize, usize)> + use<> {
+        self.0.as_ref().map(|_| doc.find(|line| self.find(Some(line)))).unwrap_or_default().into_iter()
+    }
+
     /// A carriage return makes several lines of one, and an error may follow a progress frame so: all must match.
     fn find(&self, line: Option<&str>) -> Option<usize> {
         let regex = self.0.as_ref()?;
-        let mut matches = line?.split('\n').map(|line| regex.search_half(&Input::new(line).anchored(Anchored::Yes)));
+        let mut matches = scan::lines(line?)
+            .chain(line?.is_empty().then_some(""))
+            .map(|line| regex.search_half(&Input::new(line).anchored(Anchored::Yes)));
         let first = matches.next()??;
         matches.all(|found| found.is_some()).then(|| first.pattern().as_usize())
     }

@@ -45,6 +45,10 @@ fn of_line(input: &PostToolInput, line: &str) -> i64 {
 
 /// The same for two runs that differ only in their timings and in the order of their lines.
 fn shape(output: &str) -> i64 {
+    // Reading a huge output would take as long as compressing it, and its number of lines tells nearly as much.
+    if output.len() > 1 << 20 {
+        return memchr::memchr_iter(b'\n', output.as_bytes()).count() as i64;
+    }
     let is_figure = |word: &&str| word.bytes().find(|byte| !b"([".contains(byte)).is_some_and(|b| b.is_ascii_digit());
     let words = output.split_ascii_whitespace().filter(|word| !is_figure(word));
     words.fold(0, |sum: i64, word| sum.wrapping_add(FxBuildHasher.hash_one(word) as i64))
