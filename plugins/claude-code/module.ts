@@ -96,7 +96,11 @@ export function register(on: On): void {
     if (tool === "Bash") shellUsers.add(context);
     let outcome = await next(event);
     const seemsUnread = context === MAIN && outcome.isError && outcome.text?.includes(UNREAD_ERROR);
-    if (seemsUnread && typeof input.file_path === "string" && (await restoreRead($, input.file_path))) {
+    if (
+      seemsUnread &&
+      typeof input.file_path === "string" &&
+      (await restoreRead($, input.file_path).catch(() => false))
+    ) {
       outcome = await next(event);
     }
     call.record = outcome.result;
