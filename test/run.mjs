@@ -7,6 +7,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { runIsolated } from "./harness/isolate.mjs";
 import { installPins } from "./harness/pins.mjs";
+import { preparePython } from "./harness/python.mjs";
 
 const args = process.argv.slice(2);
 const flags = args.filter((arg) => arg.startsWith("-"));
@@ -15,6 +16,8 @@ const files = args
   .filter((arg) => !arg.startsWith("-"))
   .flatMap((path) => (statSync(path).isDirectory() ? testsIn(path).map((name) => join(path, name)) : [path]));
 
-const realHosts = files.some((file) => file.split(/[\\/]/).at(-2) === "hosts");
-if (realHosts) installPins();
+const folders = files.map((file) => file.split(/[\\/]/).at(-2));
+const realHosts = folders.includes("hosts") || folders.includes("python");
+if (folders.includes("hosts")) installPins();
+if (folders.includes("python")) preparePython();
 process.exitCode = runIsolated(["--test", "--test-reporter=spec", ...flags, ...files], { realHosts });

@@ -80,7 +80,9 @@ export class MockModel {
       step = this.#steps.shift() ?? "done";
       if (typeof step === "function") step = await step(this);
     }
-    response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end(wire.write(toReply(step), body));
+    const reply = wire.write(toReply(step), body);
+    const isStream = typeof reply === "string";
+    response.writeHead(200, { "content-type": isStream ? "text/event-stream" : "application/json" });
+    response.end(isStream ? reply : JSON.stringify(reply));
   }
 }

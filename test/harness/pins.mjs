@@ -42,7 +42,7 @@ const PINS = {
   reference: { dependencies: { "anolisa-tokenless": "0.8.4" }, npmArgs: ["--ignore-scripts"] },
 };
 
-const CACHE = process.env.TOKENLESS_TEST_CACHE ?? join(homedir(), ".cache", "tokenless-tests");
+export const CACHE = process.env.TOKENLESS_TEST_CACHE ?? join(homedir(), ".cache", "tokenless-tests");
 
 /** The folder of a Node that is new enough for every host, which is installed on first use. */
 export function newNodeBin() {

@@ -1,5 +1,6 @@
 // The model APIs that the mock speaks. `read` takes the tools and tool results from a request;
-// `write` renders a reply (`{ text?, calls, inputTokens }`) as a stream of server-sent events.
+// `write` renders a reply (`{ text?, calls, inputTokens }`) as a stream of server-sent events, or
+// as one object where the request asks for no stream.
 
 import { randomUUID } from "node:crypto";
 
@@ -60,13 +61,11 @@ const openaiChat = {
     const delta = { role: "assistant", content: text, tool_calls: calls.length ? toolCalls : undefined };
     const usage = { prompt_tokens: inputTokens, completion_tokens: 5, total_tokens: inputTokens + 5 };
     const chunk = { id: randomUUID(), object: "chat.completion.chunk", created: 1, model: body.model };
+    const end = { index: 0, finish_reason: calls.length ? "tool_calls" : "stop" };
+    if (!body.stream) return { ...chunk, object: "chat.completion", choices: [{ ...end, message: delta }], usage };
     return [
       JSON.stringify({ ...chunk, choices: [{ index: 0, delta }] }),
-      JSON.stringify({
-        ...chunk,
-        choices: [{ index: 0, delta: {}, finish_reason: calls.length ? "tool_calls" : "stop" }],
-        usage,
-      }),
+      JSON.stringify({ ...chunk, choices: [{ ...end, delta: {} }], usage }),
       "[DONE]",
     ]
       .map((data) => `data: ${data}\n\n`)
