@@ -59,6 +59,8 @@ class PostToolCapabilities:
     """False where the result must stay JSON of the same shape."""
     tracks_context: bool | None = None
     """The caller calls `context_reset` whenever the model loses an earlier result, or never gets one."""
+    misses_edits: bool | None = None
+    """The caller sees no edits, so a repeated command may have had one before it."""
     max_output_chars: int | None = None
     """The host cuts longer results."""
 

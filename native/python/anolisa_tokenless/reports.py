@@ -36,7 +36,6 @@ class Net:
     gross_savings_tokens: int
     retrieved_tokens: int
     net_savings_tokens: int
-    net_savings_percent: float
     retrieve_hits: int
     retrieve_misses: int
     retrieve_errors: int
@@ -51,6 +50,8 @@ class Summary:
     dry_run_records_excluded: int
     attribution: Net
     total: Tally
+    """Tool output and tool definitions together."""
+    tool_output: Tally
     dry_run: Tally
     by_operation: dict[str, Tally]
     by_agent: dict[str, Tally]
