@@ -1,5 +1,6 @@
 // Our entry in the lists under `plugins` in Hermes's `config.yaml`, edited line by line. Hermes's
-// own commands drop the file's comments, and replace a file that they cannot parse.
+// own commands drop the file's comments and replace a file that they cannot parse, and a YAML
+// library would write every other value anew.
 
 export const PLUGIN = "tokenless";
 

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { parseDocument } from "yaml";
 import { type Host, InstallError } from "../installer/host.ts";
 import { type Machine, shellQuote } from "../installer/machine.ts";
 import { LINK_FILE } from "../shared/layout.ts";
@@ -19,31 +20,40 @@ const folderOf = (machine: Machine) => join(profileOf(machine), "plugins", PLUGI
 const configOf = (machine: Machine) => join(profileOf(machine), "config.yaml");
 const isEnabled = (machine: Machine) => existsSync(join(folderOf(machine), LINK_FILE));
 
-/** Whether Hermes itself reads its config as enabling the plugin. */
-function isListed(machine: Machine): boolean {
-  const { enabled, disabled } = JSON.parse(machine.query("config", "get", "plugins", "--json") ?? "null") ?? {};
-  return enabled?.includes(PLUGIN) && !disabled?.includes(PLUGIN);
+/** Whether this text of the config file enables the plugin. Throws if it cannot be parsed. */
+function enables(file: string, config: string): boolean {
+  // Like Hermes, this takes the last of two equal keys.
+  const document = parseDocument(config.replace(/^\uFEFF/, ""), { version: "1.1", uniqueKeys: false });
+  const line = document.errors[0]?.linePos?.[0].line;
+  if (line !== undefined) {
+    const message = `${file} cannot be parsed (line ${line}), so it was left as it is`;
+    throw new InstallError(message, `correct line ${line} of that file`);
+  }
+  const { enabled, disabled } = document.toJS()?.plugins ?? {};
+  const lists = (names: unknown) => Array.isArray(names) && names.includes(PLUGIN);
+  return lists(enabled) && !lists(disabled);
 }
 
 function list(machine: Machine): void {
   const file = configOf(machine);
   const original = machine.read(file) ?? "";
+  if (enables(file, original)) return;
   const listed = withListing(original, "enabled", true);
   const edited = listed && withListing(listed, "disabled", false);
-  if (edited) machine.write(file, edited);
-  const isDryRun = edited && machine.read(file) !== edited;
-  if (isDryRun || isListed(machine)) return;
-  if (edited) machine.write(file, original);
-  throw new InstallError(
-    `${file} cannot be parsed, or lays out \`plugins\` in an unusual way, so it was left as it is`,
-    `make that file valid YAML with ${PLUGIN} in the list plugins.enabled, then run: tokenless install hermes`,
-  );
+  if (!edited || !enables(file, edited)) {
+    throw new InstallError(
+      `${file} lays out \`plugins\` in an unusual way, so it was left as it is`,
+      `add ${PLUGIN} to the list plugins.enabled in that file, then run: tokenless install hermes`,
+    );
+  }
+  machine.write(file, edited);
 }
 
 export const hermes: Host = {
   id: "hermes",
   name: "Hermes",
   command: "hermes",
+  enablesOffline: true,
   minVersion: "0.19.0",
 
   abilities: () => ({
@@ -72,7 +82,8 @@ export const hermes: Host = {
   },
 
   diagnose(machine) {
-    if (!machine.executable || isListed(machine)) return [];
-    return [{ message: `${configOf(machine)} does not enable the plugin`, fix: "tokenless install hermes" }];
+    const file = configOf(machine);
+    if (!isEnabled(machine) || enables(file, machine.read(file) ?? "")) return [];
+    return [{ message: `${file} does not enable the plugin`, fix: "tokenless install hermes" }];
   },
 };

@@ -1,4 +1,4 @@
-// The installer's edits of Hermes's `config.yaml`. A stand-in answers for the host.
+// The installer's edits of Hermes's `config.yaml`.
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
@@ -6,9 +6,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { Sandbox } from "../harness/sandbox.mjs";
 
-function start(t, plugins = { enabled: ["tokenless"] }) {
+function start(t) {
   const box = new Sandbox(t);
-  box.addCommand("hermes", `[ "$1" = --version ] && echo v0.19.0 || echo '${JSON.stringify(plugins)}'`);
   return { box, root: join(box.home, ".hermes") };
 }
 
@@ -43,13 +42,20 @@ test("the active profile gets the plugin, even where it was disabled, but not in
   await box.tokenless("install", "hermes");
   assert.equal(box.read(config), "plugins:\n  enabled:\n    - tokenless\n");
   assert.ok(existsSync(manifest));
+  box.write(config, "");
+  assert.match((await box.run("tokenless", ["doctor"])).stdout, /config\.yaml does not enable the plugin/);
 });
 
-test("an unknown layout and another installer's plugin are left alone", async (t) => {
-  const { box, root } = start(t, { enabled: ["a"] });
-  const config = box.write(join(root, "config.yaml"), '"plugins": {enabled: [a]}\n');
-  assert.match((await box.run("tokenless", ["install", "hermes"])).stderr, /fix: .*plugins\.enabled/);
-  assert.equal(box.read(config), '"plugins": {enabled: [a]}\n');
+test("a broken config, an unknown layout and another installer's plugin are left alone", async (t) => {
+  const { box, root } = start(t);
+  for (const [text, cause] of [
+    ["a: 1\nmodel: {default: [\n", /config\.yaml cannot be parsed \(line \d\)/],
+    ['"plugins": {enabled: [a]}\n', /fix: .*plugins\.enabled/],
+  ]) {
+    const config = box.write(join(root, "config.yaml"), text);
+    assert.match((await box.run("tokenless", ["install", "hermes"])).stderr, cause);
+    assert.equal(box.read(config), text);
+  }
 
   const theirs = box.write(join(root, "plugins/tokenless/__init__.py"), "");
   assert.match((await box.run("tokenless", ["install", "hermes"])).stderr, /is not ours/);

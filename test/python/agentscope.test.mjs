@@ -79,7 +79,7 @@ for (const { major, heading, shellTool, readTool, rowsTool } of VERSIONS) {
       assertCompressedRun(model.result("pass"));
       assertCompressedRun(model.result("fail"), { failed: true });
       if (major === 1) assert.match(model.result("fail"), /^<returncode>101<\/returncode><stdout>.*<\/stderr>$/s);
-      assert.ok(model.result("rows").length < mcpRows(1000).length / 10);
+      assert.ok(model.result("rows").length < mcpRows(1000).length / 10, model.result("rows").slice(0, 300));
       assert.equal(model.result("notes"), ORDERS);
     });
 

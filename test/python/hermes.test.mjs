@@ -106,7 +106,7 @@ test("a session in Hermes", async (t) => {
     assertCompressedRun(envelope("pass").output);
     assertCompressedRun(envelope("fail").output, { failed: true });
     assert.equal(envelope("fail").exit_code, 101);
-    assert.ok(model.result("rows").length < mcpRows(1000).length / 10);
+    assert.ok(model.result("rows").length < mcpRows(1000).length / 10, model.result("rows").slice(0, 300));
     assert.ok(
       envelope("read")
         .content.replace(/^\d+\|/gm, "")
@@ -190,13 +190,6 @@ test("rewriting is a suggestion, and never gets a command past a deny rule", asy
 
 test("without the package Hermes runs as before, and the plugin can still be removed", async (t) => {
   const { box, model, config, original, chat, envelope } = await start(t, { ownPackage: true });
-  const broken = "model: {default: [\n";
-  const installed = box.read(config);
-  box.write(config, broken);
-  assert.match((await box.run("tokenless", ["install", "hermes"])).stderr, /config\.yaml cannot be parsed/);
-  assert.equal(box.read(config), broken);
-  box.write(config, installed);
-
   rmSync(box.prefix, { recursive: true });
   box.addCommand("cargo", `cat '${box.write("run.txt", passingRun())}'`);
   const { stdout, stderr } = await chat(terminal("pass", "cargo test"));

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from agentscope.agent import ReActAgent
-from agentscope.message import TextBlock, ToolUseBlock
+from agentscope.message import Msg, TextBlock, ToolUseBlock
 from agentscope.model import ChatModelBase
 from agentscope.tool import ToolResponse
 
@@ -22,13 +22,14 @@ _PROCESS_START = re.compile(r"<returncode>(-?\d+)</returncode><stdout>")
 
 @dataclass(frozen=True)
 class _Acting:
-    """The call that an agent is about to make. A toolkit, which agents may share, is not told whose call it runs."""
+    """A call that an agent is about to make. A toolkit, which agents may share, is not told whose call it runs."""
 
-    call_id: str
     origin: ContentOrigin
     conversation: Conversation
 
 
+# The calls of the model's latest turn that have not begun, by their ids, and the call that is running.
+_announced: ContextVar[dict[str, _Acting] | None] = ContextVar("tokenless_announced", default=None)
 _acting: ContextVar[_Acting | None] = ContextVar("tokenless_acting", default=None)
 
 
@@ -100,12 +101,13 @@ async def _shrink(acting: _Acting, block: ToolUseBlock, response: ToolResponse) 
 async def _on_tool_call(
     kwargs: dict[str, Any], next_handler: Callable[..., Awaitable[AsyncGenerator[ToolResponse, None]]]
 ) -> AsyncGenerator[ToolResponse, None]:
-    block, acting = kwargs["tool_call"], _acting.get()
+    block, announced = kwargs["tool_call"], _announced.get()
     # The application's own calls, and those of an agent without Tokenless, are left alone.
-    if acting is not None and acting.call_id != block.get("id"):
-        acting = None
+    acting = announced.pop(block.get("id"), None) if announced else None
     _acting.set(acting)
     async for response in await next_handler(**kwargs):
+        # The tool may have run another agent, which announced its own calls.
+        _announced.set(announced)
         # A tool may put a bare string where the blocks belong.
         if acting and response.is_last and block["name"] != RETRIEVE_TOOL and isinstance(response.content, list):
             response = await _shrink(acting, block, response)
@@ -132,14 +134,17 @@ class TokenlessMiddleware(Middleware):
             raise ValueError(f"the model of the agent {agent.name!r} is already wrapped by Tokenless")
         conversation = Conversation(self.sdk)
 
-        def announce(agent: ReActAgent, kwargs: dict[str, Any]) -> None:
-            call = kwargs["tool_call"]
-            tool = agent.toolkit.tools.get(call["name"])
-            origin = self._origin_of(call["name"], tool is not None and tool.mcp_name is not None)
-            _acting.set(_Acting(call["id"], origin, conversation))
+        def announce(agent: ReActAgent, _kwargs: object, reply: Msg) -> None:
+            calls = {}
+            for call in reply.get_content_blocks("tool_use"):
+                tool = agent.toolkit.tools.get(call["name"])
+                origin = self._origin_of(call["name"], tool is not None and tool.mcp_name is not None)
+                calls[call["id"]] = _Acting(origin, conversation)
+            _announced.set(calls)
 
         agent.model = _WatchedModel(agent.model, conversation, session_id)
-        agent.register_instance_hook(cast(Any, "pre_acting"), "tokenless", announce)
+        # AgentScope skips `pre_acting` for a call that runs beside another.
+        agent.register_instance_hook(cast(Any, "post_reasoning"), "tokenless", announce)
         if RETRIEVE_TOOL not in agent.toolkit.tools:
             function = {"name": RETRIEVE_TOOL, "description": RETRIEVE_DESCRIPTION, "parameters": RETRIEVE_PARAMETERS}
             schema = {"type": "function", "function": function}
