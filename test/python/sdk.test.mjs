@@ -44,7 +44,7 @@ test("the wheel", async (t) => {
 
   await t.test("gives the results of the JavaScript API", async (t) => {
     // The engine reads the user's settings and rules, so both sides get the sandbox's home.
-    process.env = box.env;
+    process.env.HOME = box.home;
     const { Tokenless } = createRequire(import.meta.url)(box.package);
     const api = new Tokenless({ settings: { data_dir: join(box.root, "js") } });
     const tool = { name: "t", description: "Finds   **a** page. ".repeat(40), input_schema: { title: "T" } };
