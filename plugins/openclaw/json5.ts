@@ -67,7 +67,10 @@ export function remove(text: string, path: Path): string {
   const { body, tokens = [] } = syntaxOf(text);
   const { steps } = follow(body, path);
   if (steps.length < path.length) return text;
-  const { parent, entry } = steps.findLast((step, depth) => depth === 0 || entriesOf(step.parent).length > 1) ?? {};
+  const comments = tokens.filter(({ type }) => type.endsWith("Comment")).map(({ loc }) => loc.start.offset);
+  const holdsMore = (node: ValueNode) =>
+    entriesOf(node).length > 1 || comments.some((at) => at > node.loc.start.offset && at < node.loc.end.offset);
+  const { parent, entry } = steps.findLast((step, depth) => depth === 0 || holdsMore(step.parent)) ?? {};
   if (!parent || !entry) return text;
   const { start, end } = entry.loc;
   const commas = tokens.filter(({ type }) => type === "Comma" || type === "RBrace" || type === "RBracket");

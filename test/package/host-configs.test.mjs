@@ -36,6 +36,7 @@ test("OpenClaw's JSON5 keeps its comments and other plugins", async (t) => {
   const path = ".openclaw/openclaw.json";
   const texts = [
     undefined,
+    "{ plugins: { // none yet\n} }",
     '\uFEFF{\r\n\t"tools": {}\r\n}\r\n',
     "{ // mine\n  plugins: { allow: ['other'], load: { paths: ['/a//b',] },\n    entries: { /* too */ other: {} } },\n}",
   ];
