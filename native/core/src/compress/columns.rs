@@ -171,8 +171,10 @@ fn squeeze_padded(doc: &mut Doc, rows: &[usize], grid: &Grid) {
         }
         table.push(cells);
     }
-    // Two columns gain nothing by a tab, and may be no table at all.
-    if is_ambiguous && gutters.len() < 2 {
+    // Two columns gain nothing by a tab, and may be no table at all. In a margin of flags, as `git status -s`
+    // has, the position of a letter is its meaning.
+    if is_ambiguous && gutters.len() < 2 || gutters.first().is_some_and(|gutter| gutter.end <= 3 && gutters.len() == 1)
+    {
         return;
     }
     let shared = share_constant_columns(&mut table);

@@ -22,6 +22,7 @@ pub(crate) mod scan;
 pub(crate) mod schema;
 pub(crate) mod search;
 pub(crate) mod signal;
+mod source;
 mod table;
 pub(crate) mod terminal;
 mod text;

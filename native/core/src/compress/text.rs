@@ -6,7 +6,7 @@
 use super::doc::Doc;
 use super::{
     Content, Input, code_frames, columns, diagnostics, drawing, folders, git, logs, numbering, progress, repeats, root,
-    scan, search, terminal, traces,
+    search, source, terminal, traces,
 };
 use crate::command::Source;
 use crate::protocol::ContentType;
@@ -70,7 +70,7 @@ fn output(doc: &mut Doc, input: &Input) {
         terminal::strip_escapes(doc);
         git::protect_diffs(doc, input);
     }
-    protect_fences(doc, input);
+    source::protect(doc, input);
     let searches = input.shell.sources.iter().any(|source| matches!(source, Source::Search { .. }));
     let rows = if searches { search::rows(|at| doc.text(at), doc.all().end, false) } else { Vec::new() };
     (0..rows.len()).filter(|&at| rows[at].is_some()).for_each(|at| doc.keep_exact(at..at + 1));
@@ -113,17 +113,5 @@ fn layout(doc: &mut Doc, input: &Input) {
 fn recall(doc: &mut Doc, input: &Input) {
     if let Some(recall) = input.recall {
         recall.fold(doc);
-    }
-}
-
-/// Code that a page, an issue or a subagent's report quotes may be copied into a file.
-fn protect_fences(doc: &mut Doc, input: &Input) {
-    if !input.text.contains("```") {
-        return;
-    }
-    let fences: Vec<usize> =
-        doc.all().filter(|&at| doc.text(at)[scan::indent(doc.text(at))..].starts_with("```")).collect();
-    for pair in fences.chunks_exact(2) {
-        doc.keep_exact(pair[0]..pair[1] + 1);
     }
 }

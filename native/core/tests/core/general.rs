@@ -163,3 +163,15 @@ fn spaces_that_a_failure_is_about_and_quoted_code_stay() {
     let quoted = format!("The fix:\n```\n{}```\n", lines(0..12, |n| format!("    {:<12}= {n:>6},", WORDS[n])));
     assert_eq!(view("gh pr view", &quoted), quoted);
 }
+
+#[test]
+fn source_from_an_unknown_program_and_a_margin_of_flags_stay_exact() {
+    let function = |n: usize| {
+        let steps = lines(0..6, |step| format!("    if order.{0}:\r\n        return fee_for(\"{0}\")\r", WORDS[step]));
+        format!("# {}\r\ndef fee_{n}(order):\r\n{steps}", "=".repeat(60))
+    };
+    let source: String = (0..4).map(function).collect();
+    assert_eq!(view("curl -s localhost/raw/fees", &source), source);
+    let status = lines(0..24, |n| format!("{} {}_{n}.rs", ["M ", " M", "A "][n % 3], WORDS[n % 12]));
+    assert_eq!(view("git status -s", &status), status);
+}
