@@ -33,6 +33,8 @@ const scope = { after: (/** @type {() => Promise<void>} */ cleanup) => cleanups.
 
 async function startHosts() {
   const reference = await ClaudeCode.start(scope, { path: [referenceBin()] });
+  // The reference takes its home from the user database.
+  reference.box.env.TOKENLESS_DATA_DIR = join(reference.box.home, ".tokenless");
   await reference.box.ok("node", [join(pinned("reference"), "anolisa-tokenless/scripts/postinstall.js")]);
   await reference.box.ok("bash", [join(reference.box.adapters, "claude-code/scripts/install.sh")]);
   const hosts = {

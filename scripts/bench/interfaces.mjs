@@ -64,8 +64,12 @@ async function timeEach(items, work) {
   return { total_ms: times.reduce((a, b) => a + b), median_ms: times.sort((a, b) => a - b)[times.length >> 1] ?? 0 };
 }
 
-/** @param {string} home */
-const environment = (home) => ({ HOME: home, PATH: join(home, "bin") + delimiter + process.env.PATH });
+/** The reference takes its home from the user database, so its stores are named too. @param {string} home */
+const environment = (home) => ({
+  HOME: home,
+  PATH: join(home, "bin") + delimiter + process.env.PATH,
+  TOKENLESS_DATA_DIR: join(home, ".tokenless"),
+});
 
 /** @param {string} home @param {string[]} command @param {string} [input] */
 function runOnce(home, [program = "", ...args], input) {

@@ -7,18 +7,10 @@ use super::scan::{indent, is_blank, starts_with_any};
 
 const OPENINGS: &[&str] = &[
     "def ",
-    "async ",
+    "async def ",
     "class ",
     "import ",
-    "from ",
     "return ",
-    "if ",
-    "elif ",
-    "else:",
-    "for ",
-    "while ",
-    "with ",
-    "try:",
     "self.",
     "func ",
     "fn ",
@@ -33,6 +25,9 @@ const OPENINGS: &[&str] = &[
     "#define ",
     "// ",
 ];
+
+/// These begin sentences too, so they count only on a line that opens a block.
+const BLOCK_OPENINGS: &[&str] = &["if ", "elif ", "else", "for ", "while ", "with ", "try", "except"];
 
 /// The look of a text is judged from about this many lines.
 const SAMPLE_LINES: usize = 200;
@@ -55,6 +50,7 @@ fn is_code(doc: &Doc) -> bool {
     let is_statement = |line: &&str| {
         let text = line.trim_ascii();
         starts_with_any(text, OPENINGS)
+            || starts_with_any(text, BLOCK_OPENINGS) && text.ends_with(':')
             || text.ends_with([';', '{', '}']) && !text.contains(':') && !text.contains(" | ")
     };
     sample().filter(is_statement).count() * 5 >= sample().count() * 2

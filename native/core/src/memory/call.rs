@@ -13,9 +13,6 @@ const MAX_BYTES: usize = 1 << 20;
 /// An agent that reads no more than this is looking before an edit.
 const SMALL_READ_LINES: usize = 100;
 
-/// About 2,000 tokens.
-const LARGE_WRITE_BYTES: usize = 8000;
-
 /// A longer path or command is quoted by its end.
 const MAX_LABEL_CHARS: usize = 100;
 
@@ -95,11 +92,12 @@ impl<'a> Call<'a> {
         SMALL_READ_LINES >= if numbered * 2 > self.lines.len() { numbered } else { self.lines.len() }
     }
 
-    /// The text of a large file that the call wrote. Other new text stays in an echo: it is what changed, and the
-    /// next edit often quotes it from there.
+    /// The text of a whole file that the call wrote. The new text of an edit stays in its echo: it is what changed,
+    /// and the next edit often quotes it from there.
     pub fn written(&self) -> Option<&'a str> {
-        let text = self.input.argument(&["content", "file_text"]).filter(|text| text.len() >= LARGE_WRITE_BYTES);
-        text.filter(|_| self.content == Content::EditEcho && !self.input.failed())
+        self.input
+            .argument(&["content", "file_text"])
+            .filter(|_| self.content == Content::EditEcho && !self.input.failed())
     }
 }
 

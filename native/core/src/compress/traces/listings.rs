@@ -10,22 +10,17 @@
 //! billing.py:22: KeyError
 //! ```
 //!
-//! A library's frame folds but for its `E` lines. The project's keeps its arguments, and the failing statement with
-//! the lines just before it.
+//! A library's frame folds but for its `E` lines. The project's stays whole: agents edit a failing test from it.
 
 use super::frames::is_python_library;
 use crate::compress::doc::Doc;
-use crate::compress::scan::{is_blank, is_number, starts_with_any};
+use crate::compress::scan::is_number;
 use crate::protocol::Technique::StackTraceFolding;
-
-/// Lines of source kept above the failing one.
-const LEAD_IN: usize = 2;
 
 const SEPARATOR: &str = "_ _ _ _ ";
 
 pub fn fold(doc: &mut Doc) {
-    let (library, context) =
-        (doc.kind("library frames", StackTraceFolding), doc.kind("source lines", StackTraceFolding));
+    let library = doc.kind("library frames", StackTraceFolding);
     let mut floor = 0;
     for end in doc.all() {
         let Some(is_library) = doc.open(end).and_then(closing_path).map(is_python_library) else { continue };
@@ -40,13 +35,7 @@ pub fn fold(doc: &mut Doc) {
         if is_library {
             let message = (failing..end).find(|&at| doc.text(at).starts_with('E')).unwrap_or(end + 1);
             doc.fold(start..message, library);
-            continue;
         }
-        let source = (start..failing).find(|&at| doc.text(at).starts_with("    ")).unwrap_or(failing);
-        let is_heading = |at: usize| starts_with_any(doc.text(at).trim_start(), &["def ", "async def ", "@"]);
-        let lead_in =
-            (source..failing).rev().take(LEAD_IN).take_while(|&at| !is_heading(at) && !is_blank(doc.text(at))).count();
-        (source..failing - lead_in).for_each(|at| doc.trim(at, context));
     }
 }
 
