@@ -17,7 +17,8 @@ export function runCommandHook<Event>(host: string, handle: HookHandler<Event>):
     const reply = bridge && (await handle(JSON.parse(input.toString()), bridge));
     if (reply) writeFileSync(1, JSON.stringify(reply));
   });
-  void answer();
+  // Leaving at once skips the teardown of the heap and the stores, and any work that has overrun.
+  void answer().then(() => process.exit(0));
 }
 
 /** The fields that the hosts' tool events share. */

@@ -3,7 +3,7 @@
 
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -97,8 +97,14 @@ async function timeLines(home, [program = "", ...args], lines) {
 /** Installs the checkout's build into `home`, and gives the path of one of Claude Code's entries. */
 /** @param {string} home @param {string} entry */
 function claudeCode(home, entry) {
-  runOnce(home, ["npm", "install", "--global", "--prefix", home, "--ignore-scripts", "--offline", inCheckout("")]);
-  runOnce(home, [process.execPath, inCheckout("scripts/postinstall.cjs")]);
+  mkdirSync(join(home, "bin"));
+  symlinkSync(inCheckout("dist/cli.cjs"), join(home, "bin/tokenless"));
+  runOnce(home, [
+    process.execPath,
+    "-e",
+    "require(process.argv[1]).afterPackageInstall()",
+    inCheckout("dist/installer.cjs"),
+  ]);
   return [process.execPath, join(home, ".local/share/anolisa/adapters/tokenless/claude-code", entry)];
 }
 

@@ -1,6 +1,7 @@
 //! The engine: one per process, holding the settings, the stores and the context memory that the operations share.
 
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
@@ -21,6 +22,7 @@ pub struct Engine {
     pub(crate) calls: Calls,
     pub(crate) stash: Stash,
     pub(crate) memory: Memory,
+    pub(crate) is_first_call: AtomicBool,
     pub(crate) excluded: GlobSet,
     /// Works as if storing had succeeded, and writes nothing.
     pub(crate) rehearsal: bool,
@@ -41,6 +43,7 @@ impl Engine {
             stash: Stash::new(&settings),
             excluded: excluded.build().map_err(invalid)?,
             memory: Memory::default(),
+            is_first_call: AtomicBool::new(true),
             rehearsal: false,
             settings,
         })

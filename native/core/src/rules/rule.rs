@@ -1,7 +1,9 @@
 //! One rule file: its format, and what it does to a text.
 
+use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::meta::Regex;
-use regex_automata::nfa::thompson::WhichCaptures;
+use regex_automata::nfa::thompson;
+use regex_automata::util::pool::Pool;
 use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input};
 use serde::Deserialize;
@@ -81,7 +83,9 @@ struct CompiledNoise {
 }
 
 /// Patterns over a line. The first that matches wins.
-struct Patterns(Option<Regex>);
+struct Patterns(Option<(DFA, Caches)>);
+
+type Caches = Pool<Cache, Box<dyn Fn() -> Cache + Send + Sync>>;
 
 impl Rule {
     pub fn parse(source: &str) -> Result<Self, String> {
@@ -104,8 +108,14 @@ impl Rule {
                 chosen_by,
             });
         }
-        let strips =
-            self.strip.into_iter().map(|strip| build(std::slice::from_ref(&strip.text)).map(|regex| (strip, regex)));
+        let strips = self.strip.into_iter().map(|strip| {
+            Regex::builder()
+                .syntax(ascii())
+                .configure(Regex::config().utf8_empty(false).onepass(false))
+                .build(&strip.text)
+                .map_err(|error| cause(&error))
+                .map(|regex| (strip, regex))
+        });
         let strips = strips.collect::<Result<_, String>>()?;
         Ok(Compiled {
             programs: self.programs,
@@ -215,7 +225,17 @@ impl Patterns {
         let anywhere =
             |pattern: &String| if pattern.starts_with('^') { pattern.clone() } else { format!(".*?(?:{pattern})") };
         let patterns: Vec<String> = patterns.iter().map(anywhere).collect();
-        Ok(Self((!patterns.is_empty()).then(|| build(&patterns)).transpose()?))
+        if patterns.is_empty() {
+            return Ok(Self(None));
+        }
+        // Only a forward automaton, built as it is needed: a hook compiles its rules on every call.
+        let dfa = DFA::builder()
+            .syntax(ascii())
+            .thompson(thompson::Config::new().utf8(false).nfa_size_limit(Some(1 << 20)))
+            .build_many(&patterns)
+            .map_err(|error| cause(&error))?;
+        let for_caches = dfa.clone();
+        Ok(Self(Some((dfa, Pool::new(Box::new(move || for_caches.create_cache()))))))
     }
 
     /// Every open line that matches, with its pattern.
@@ -225,26 +245,21 @@ impl Patterns {
 
     /// A carriage return makes several lines of one, and an error may follow a progress frame so: all must match.
     fn find(&self, line: Option<&str>) -> Option<usize> {
-        let regex = self.0.as_ref()?;
+        let (dfa, caches) = self.0.as_ref()?;
         let mut matches = scan::lines(line?)
             .chain(line?.is_empty().then_some(""))
-            .map(|line| regex.search_half(&Input::new(line).anchored(Anchored::Yes)));
+            .map(|line| dfa.try_search_fwd(&mut caches.get(), &Input::new(line).anchored(Anchored::Yes)).ok()?);
         let first = matches.next()??;
         matches.all(|found| found.is_some()).then(|| first.pattern().as_usize())
     }
 }
 
-/// ASCII classes and no captures: a hook compiles its rules on every call.
-fn build(patterns: &[String]) -> Result<Regex, String> {
-    Regex::builder()
-        .syntax(syntax::Config::new().unicode(false).utf8(false))
-        .configure(
-            Regex::config()
-                .which_captures(WhichCaptures::Implicit)
-                .utf8_empty(false)
-                .onepass(false)
-                .auto_prefilter(false),
-        )
-        .build_many(patterns)
-        .map_err(|error| error.syntax_error().map_or_else(|| error.to_string(), ToString::to_string))
+/// Unicode classes take ten times as long to compile.
+fn ascii() -> syntax::Config {
+    syntax::Config::new().unicode(false).utf8(false)
+}
+
+/// The innermost error is the one that shows the place in the pattern.
+fn cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), cause)
 }

@@ -142,6 +142,13 @@ impl Engine {
         on_record && session.is_some_and(|session| self.calls.backs_off(session, &kind_of(techniques)))
     }
 
+    /// Does ahead of time what the first record would have to.
+    pub(crate) fn open_stores(&self, who: &Attribution) {
+        if self.keeps_books(who) && self.settings.stats_enabled {
+            let _ = self.calls.open();
+        }
+    }
+
     /// Every call keeps its session's originals alive, whatever is recorded of it.
     fn keeps_books(&self, who: &Attribution) -> bool {
         if !self.rehearsal {

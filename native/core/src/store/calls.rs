@@ -105,6 +105,10 @@ impl Calls {
         Self { database: Database::new(settings.stats_path(), &SCHEMA) }
     }
 
+    pub fn open(&self) -> Result<()> {
+        self.database.write(PATIENCE, |_| Ok(()))
+    }
+
     /// Adds a call. `repeats` says whether it runs again the call before it, whose view left something out.
     pub fn add(&self, row: &Row, repeats: impl Fn(Fingerprint) -> bool) -> Result<()> {
         self.change(|connection| {
