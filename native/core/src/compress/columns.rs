@@ -141,6 +141,16 @@ fn measure(doc: &Doc, first: usize) -> (Vec<usize>, Grid) {
         rows.push(at);
         grid = grown;
     }
+    // A header may fill its columns and so have no padding of its own.
+    if let Some(Some(header)) = first.checked_sub(1).and_then(|above| row(doc, above, above)).filter(|_| rows.len() > 1)
+    {
+        let gutters = grid.gutters();
+        let is_open = |gutter: &Range<usize>| header.chars().skip(gutter.start).take(gutter.len()).any(|c| c == ' ');
+        if gutters.len() > 1 && gutters.iter().all(is_open) && !doc.is_rewritten(first - 1) {
+            grid.add(header);
+            rows.insert(0, first - 1);
+        }
+    }
     (rows, grid)
 }
 
@@ -162,6 +172,11 @@ fn squeeze_padded(doc: &mut Doc, rows: &[usize], grid: &Grid) {
             let piece = &chars[span.start..span.end.min(chars.len())];
             let text: String = piece.iter().collect();
             let (lead, cell) = (indent(&text), text.trim_matches(' '));
+            // Padding that spans a whole column of words stands for an empty cell, which only its width shows.
+            let mut padding = grid.filled[span.start..span.start + lead].iter().skip_while(|filled| !**filled);
+            if !cell.is_empty() && padding.any(|filled| !filled) {
+                return;
+            }
             let has_own_space =
                 cell.chars().enumerate().any(|(offset, c)| c == ' ' && grid.filled[span.start + lead + offset]);
             is_ambiguous |= cell.is_empty() || has_own_space && span.end != usize::MAX;

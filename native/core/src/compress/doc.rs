@@ -126,6 +126,10 @@ impl<'a> Doc<'a> {
         self.notes.contains_key(&at)
     }
 
+    pub fn is_rewritten(&self, at: usize) -> bool {
+        matches!(self.lines[at].text, Cow::Owned(_))
+    }
+
     pub fn is_pinned(&self, at: usize) -> bool {
         self.lines[at].pinned
     }

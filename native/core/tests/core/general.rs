@@ -175,3 +175,9 @@ fn source_from_an_unknown_program_and_a_margin_of_flags_stay_exact() {
     let status = lines(0..24, |n| format!("{} {}_{n}.rs", ["M ", " M", "A "][n % 3], WORDS[n % 12]));
     assert_eq!(view("git status -s", &status), status);
 }
+
+#[test]
+fn a_grid_whose_first_cells_are_empty_keeps_its_positions() {
+    let month = "Mo Tu We Th Fr Sa Su\n             1  2  3\n 4  5  6  7  8  9 10\n11 12 13 14 15 16 17\n18 19 20 21 22 23 24\n\n";
+    assert_eq!(view("cal", &month.repeat(2)), month.repeat(2));
+}
