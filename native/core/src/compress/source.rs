@@ -43,15 +43,16 @@ pub fn protect(doc: &mut Doc, input: &Input) {
     }
 }
 
-/// A failure that quotes code has far fewer such lines than this.
+/// A failure that quotes code has far fewer such lines than this. The hunks of a diff are exact already, and do not count.
 fn is_code(doc: &Doc) -> bool {
-    let sample =
-        || doc.all().step_by(doc.all().end / SAMPLE_LINES + 1).map(|at| doc.text(at)).filter(|line| !is_blank(line));
+    let sample = || {
+        doc.all().step_by(doc.all().end / SAMPLE_LINES + 1).filter_map(|at| doc.open(at)).filter(|line| !is_blank(line))
+    };
     let is_statement = |line: &&str| {
         let text = line.trim_ascii();
         starts_with_any(text, OPENINGS)
             || starts_with_any(text, BLOCK_OPENINGS) && text.ends_with(':')
             || text.ends_with([';', '{', '}']) && !text.contains(':') && !text.contains(" | ")
     };
-    sample().filter(is_statement).count() * 5 >= sample().count() * 2
+    sample().filter(is_statement).count() * 5 > sample().count() * 2
 }
