@@ -39,7 +39,11 @@ function bundle(source, outfile) {
     format: isCommonJs ? "cjs" : "esm",
     // A library's UMD build hides its `require` calls from the bundler.
     mainFields: ["module", "main"],
-    define: { VERSION: JSON.stringify(version), ...(!isCommonJs && { __dirname: "import.meta.dirname" }) },
+    define: {
+      VERSION: JSON.stringify(version),
+      IS_COMMONJS: String(isCommonJs),
+      ...(!isCommonJs && { __dirname: "import.meta.dirname" }),
+    },
     logLevel: "warning",
   });
 }

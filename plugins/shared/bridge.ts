@@ -69,7 +69,7 @@ export class Bridge {
       const dist = findPackage(__dirname);
       if (!dist) return undefined;
       const file = join(dist, RUNTIME_FILE);
-      const { open }: typeof import("./runtime.ts") = createRequire(file)(file);
+      const { open }: typeof import("./runtime.ts") = (IS_COMMONJS ? require : createRequire(file))(file);
       return new Bridge(host, open());
     } catch {
       return undefined;
@@ -175,15 +175,22 @@ export class Bridge {
 /** The value of `work`, or nothing if it fails or overruns. */
 async function settle<T>(work: Promise<T>): Promise<T | undefined> {
   let timer: NodeJS.Timeout | undefined;
+  let isSettled = false;
+  // A first timer costs a hook most of a millisecond. Only work on another thread needs one, and
+  // only that is still pending when the queued promises have run.
   const overrun = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), TIMEOUT_MS);
+    const start = () => {
+      if (!isSettled) timer = setTimeout(() => resolve(undefined), TIMEOUT_MS);
+    };
+    void Promise.resolve().then(() => process.nextTick(start));
   });
   try {
     return await Promise.race([work, overrun]);
   } catch {
     return undefined;
   } finally {
-    clearTimeout(timer);
+    isSettled = true;
+    if (timer) clearTimeout(timer);
   }
 }
 

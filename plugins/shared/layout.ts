@@ -3,7 +3,7 @@
 // Hosts run an adapter from the adapters folder or from a cached copy of their own, so an adapter
 // holds no addon. Each one carries a link file that names the package's `dist` folder instead.
 
-import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, readFileSync, realpathSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 
 export const LINK_FILE = "tokenless-link.json";
@@ -55,7 +55,8 @@ export function findOnPath(name: string): string | undefined {
 
 function isExecutable(file: string): boolean {
   try {
-    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+    // Only a folder has a `.` in it. A first `stat` would cost a hook half a millisecond.
+    if (!existsSync(file) || (process.platform !== "win32" && existsSync(`${file}/.`))) return false;
     accessSync(file, constants.X_OK);
     return true;
   } catch {
