@@ -48,6 +48,9 @@ function hidesRetrieveTool({ permission: rules }: Agent): boolean {
   return rules.findLast(({ permission }) => names(permission))?.action === "deny";
 }
 
+/** So many characters at the end of a preview are compared with the saved file. */
+const TAIL_CHECK = 40;
+
 class Adapter {
   /** The host cuts a result that is longer than this. */
   limits = { max_lines: 2000, max_bytes: 51_200 };
@@ -166,7 +169,9 @@ class Adapter {
       result.status = exit === null ? "interrupted" : exit ? "error" : "success";
     }
     // The saved file lacks the host's remark on a command that it stopped.
-    const whole = outputPath && exit !== null ? readSpill(outputPath) : undefined;
+    const saved = outputPath && exit !== null ? readSpill(outputPath) : undefined;
+    // The shell's preview is the output's end. A file that lacks it is not whole, and would hide the verdict.
+    const whole = tool !== "bash" || saved?.endsWith(output.output.slice(-TAIL_CHECK)) ? saved : undefined;
     if (whole !== undefined) {
       result.preview = output.output;
       result.capabilities.max_output_chars = this.limits.max_bytes;

@@ -121,7 +121,11 @@ export const perProcess = (command, isReference) => (requests, home) => {
   const plain = (/** @type {string} */ key, /** @type {unknown} */ value) =>
     key === "arguments" || key === "tracks_context" ? undefined : value;
   const texts = requests.map((one) => JSON.stringify(one, isReference ? plain : undefined));
-  return timeEach(texts, (text) => runOnce(home, [...command, "compress"], text));
+  // The reference fails on a few recorded results. Those calls count with the time that they took.
+  const [program = "", ...args] = command;
+  const tolerant = (/** @type {string} */ input) =>
+    spawnSync(program, [...args, "compress"], { input, env: environment(home), maxBuffer: 2 ** 30 });
+  return timeEach(texts, isReference ? tolerant : (text) => runOnce(home, [...command, "compress"], text));
 };
 
 /** @type {Record<string, Interface>} */

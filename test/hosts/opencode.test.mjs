@@ -46,7 +46,8 @@ test("test runs are compressed, a printed file stays exact, and the tool gives o
 test("truncated output is compressed from the whole file, and retrieved in pages", async (t) => {
   const opencode = await OpenCode.installed(t);
   const { box, model } = opencode;
-  box.write("bin/cargo", `#!/bin/sh\ncat <<'END'\n${passingRun(3000)}END\n`, { mode: 0o755 });
+  // OpenCode can miss what is still in the pipe when a command exits.
+  box.write("bin/cargo", `#!/bin/sh\ncat <<'END'\n${passingRun(3000)}END\nsleep 1\n`, { mode: 0o755 });
   await opencode.run([bash("pass", "bin/cargo test"), retrieve("back", "pass")]);
 
   assertCompressedRun(model.result("pass"), { passing: 3000 });

@@ -29,7 +29,10 @@ for (const [id, { driver, shell, args, slash }] of Object.entries(HOSTS)) {
       ["failing", 100, 101],
       ["spilled", 3000, 0],
     ]) {
-      box.write(`${folder}/cargo`, `#!/bin/sh\ncat <<'END'\n${passingRun(tests)}END\nexit ${exit}\n`, { mode: 0o755 });
+      // OpenCode can miss what is still in the pipe when a command exits.
+      box.write(`${folder}/cargo`, `#!/bin/sh\ncat <<'END'\n${passingRun(tests)}END\nsleep 1\nexit ${exit}\n`, {
+        mode: 0o755,
+      });
     }
     box.write("a.rs", sourceFile());
     const work = (run) => {
