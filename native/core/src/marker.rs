@@ -12,8 +12,14 @@ const DIGITS: usize = 24;
 pub struct Hash(String);
 
 impl Hash {
+    /// A letter and then decimal digits, which hold 79 bits in 9 tokens where mixed digits take 15. The letter keeps
+    /// anything from reading the hash as a number.
     pub fn of(content: &str) -> Self {
-        Self(blake3::hash(content.as_bytes()).to_hex()[..DIGITS].to_owned())
+        const DECIMALS: u128 = 10u128.pow(DIGITS as u32 - 1);
+        let mut bytes = [0; 16];
+        blake3::Hasher::new().update(content.as_bytes()).finalize_xof().fill(&mut bytes);
+        let bits = u128::from_le_bytes(bytes);
+        Self(format!("{:x}{:02$}", 10 + bits / DECIMALS % 6, bits % DECIMALS, DIGITS - 1))
     }
 
     /// Reads a bare hash in any case, or the first marker in a text.

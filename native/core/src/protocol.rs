@@ -326,6 +326,11 @@ impl PostToolInput {
         names.iter().find_map(|name| self.arguments.as_ref()?.get(name)?.as_str())
     }
 
+    /// The shell line, if the tool is a shell. Another tool may have an argument of the same name.
+    pub(crate) fn shell_line(&self) -> Option<&str> {
+        self.command.as_deref().or_else(|| self.argument(&["command", "cmd"]))
+    }
+
     /// The file that the tool was pointed at.
     pub(crate) fn file_argument(&self) -> Option<&str> {
         self.argument(&["file_path", "filePath", "notebook_path", "absolute_path", "relative_path", "file", "path"])

@@ -1,6 +1,7 @@
 //! What a single program puts on its output.
 
 use super::program::{Program, base_name, listed};
+use crate::compress::scan::digits;
 
 /// Programs that print files as they are, or pass their input on, with the options of theirs that take a value.
 const PRINTERS: &[(&str, &str)] = &[
@@ -101,7 +102,19 @@ pub fn patterns(program: &Program) -> Vec<&str> {
 
 /// Whether it puts padded line numbers before what it prints.
 pub fn numbers_lines(program: &Program) -> bool {
-    program.name == "nl" || program.name == "cat" && program.has_option("nb", "--number")
+    let opens_with_number = |format: &str| {
+        let width = format.trim_start_matches([' ', '(']).strip_prefix("\"%").and_then(digits);
+        width.is_some_and(|(_, rest)| rest.starts_with('d') && rest.contains("NR"))
+    };
+    match program.name.as_str() {
+        "nl" => true,
+        "cat" => program.has_option("nb", "--number"),
+        "awk" | "gawk" | "mawk" => {
+            let mut prints = program.args.iter().flat_map(|script| script.split("print").skip(1)).peekable();
+            prints.peek().is_some() && prints.all(|call| call.strip_prefix('f').is_some_and(opens_with_number))
+        }
+        _ => false,
+    }
 }
 
 pub fn is_search(program: &Program) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! app/refund.py:19: error: Function is missing a type annotation
-//!   also at app/refund.py:30 app/tax.py:8
+//!   also in app/: refund.py:30 tax.py:8
 //! ```
 //!
 //! Only an unbroken list of diagnostics is grouped, so that none is parted from the test or the step that it is about.
@@ -17,6 +17,10 @@ use super::scan::{digits, indent, is_blank, split_folder, starts_with_any};
 use crate::protocol::Technique::DiagnosticGrouping;
 
 const LOCATIONS_PER_LINE: usize = 12;
+
+/// A shorter path, or one that fewer diagnostics share, stays on each of them.
+const MIN_HEADING_BYTES: usize = 20;
+const MIN_UNDER_HEADING: usize = 3;
 
 struct Diagnostic {
     /// From any line that only introduces it to the end of its details.
@@ -164,6 +168,11 @@ fn merge_group(doc: &mut Doc, first: &Diagnostic, others: &[&Diagnostic]) {
         .chunk_by(|a, b| split_folder(&a.path).0 == split_folder(&b.path).0)
         .flat_map(|run| run.chunks(LOCATIONS_PER_LINE))
     {
+        if chunk.iter().all(|other| other.path == first.path) {
+            text += "\n  also in this file at";
+            text.extend(chunk.iter().flat_map(|other| [" ", other.position.trim_start_matches(':')]));
+            continue;
+        }
         let folder = if chunk.len() > 1 { split_folder(&chunk[0].path).0 } else { "" };
         text += &if folder.is_empty() { "\n  also at".to_owned() } else { format!("\n  also in {folder}:") };
         for other in chunk {
@@ -171,7 +180,35 @@ fn merge_group(doc: &mut Doc, first: &Diagnostic, others: &[&Diagnostic]) {
             text += &format!(" {}{colon}{}", &other.path[folder.len()..], other.position);
         }
     }
-    doc.rewrite(last, text, DiagnosticGrouping);
+    doc.paraphrase(last, text, DiagnosticGrouping);
+}
+
+/// Puts the neighbouring diagnostics of one file under its path.
+pub fn share_paths(doc: &mut Doc) {
+    let mut runs: Vec<Vec<(usize, usize)>> = Vec::new();
+    let mut current = None;
+    for at in doc.all().filter(|&at| doc.is_shown(at) || doc.has_note(at)) {
+        let line = doc.open(at);
+        match line.and_then(location).filter(|(path, _, rest)| path.len() >= MIN_HEADING_BYTES && rest.starts_with(' '))
+        {
+            Some((path, ..)) => {
+                if current.replace(path) != Some(path) {
+                    runs.push(Vec::new());
+                }
+                runs.last_mut().into_iter().for_each(|run| run.push((at, path.len())));
+            }
+            // Among quoted source, a bare position would read as one more line of it.
+            None if line.is_some_and(|line| indent(line) > 1 && code_frames::row(line).is_none()) => {}
+            None => current = None,
+        }
+    }
+    for run in runs.into_iter().filter(|run| run.len() >= MIN_UNDER_HEADING) {
+        for (index, (at, path_end)) in run.into_iter().enumerate() {
+            let (path, rest) = doc.text(at).split_at(path_end);
+            let heading = if index == 0 { format!("{path}\n") } else { String::new() };
+            doc.rewrite(at, format!("{heading} {}", rest.trim_start_matches(':')), DiagnosticGrouping);
+        }
+    }
 }
 
 /// Takes the padding out of the rows under a path, and the path itself if they have all been told elsewhere.

@@ -202,11 +202,16 @@ impl<'a> Doc<'a> {
         }
     }
 
+    /// Rewrites a line so that its text can be rebuilt from the view, but no longer stands there as it was.
+    pub fn paraphrase(&mut self, at: usize, text: String, technique: Technique) {
+        self.rewrite(at, text, technique);
+        self.lines[at].partial = true;
+    }
+
     /// Rewrites a line without a piece of it, which the closing notice declares.
     pub fn shorten(&mut self, at: usize, text: String, cut: Amount, technique: Technique) {
         if self.may_omit {
-            self.rewrite(at, text, technique);
-            self.lines[at].partial = true;
+            self.paraphrase(at, text, technique);
             cut.add_to(&mut self.cut);
         }
     }
@@ -214,8 +219,7 @@ impl<'a> Doc<'a> {
     /// Rewrites a line as `start` and then parts that hold gaps.
     pub fn crop(&mut self, at: usize, start: String, rest: Vec<Part>, technique: Technique) {
         if self.may_omit {
-            self.rewrite(at, start, technique);
-            self.lines[at].partial = true;
+            self.paraphrase(at, start, technique);
             self.tails.insert(at, rest);
         }
     }

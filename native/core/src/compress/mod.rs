@@ -21,6 +21,7 @@ mod sample;
 pub(crate) mod scan;
 pub(crate) mod schema;
 pub(crate) mod search;
+mod series;
 pub(crate) mod signal;
 mod source;
 mod table;

@@ -24,15 +24,18 @@ pub fn in_sequence<'a>(line: impl Fn(usize) -> &'a str, at: usize) -> Option<(u3
     (is(at.checked_sub(1), number.checked_sub(1)) || is(Some(at + 1), number.checked_add(1))).then_some((number, text))
 }
 
-pub fn unpad(doc: &mut Doc) {
+/// Unless `all_numbered`, some of the text may be a file's own, and only the padding of `cat -n` is sure to be a tool's.
+pub fn unpad(doc: &mut Doc, all_numbered: bool) {
     for at in doc.all() {
         let line = doc.text(at);
         let unpadded = line.trim_start_matches(' ');
-        // `cat -n`, `nl` and the hosts that copy them pad to six columns.
-        let padded = line.len() > unpadded.len() && line.as_bytes().get(5).is_some_and(u8::is_ascii_digit);
-        if padded
+        let has_six_columns = || {
+            line.as_bytes().get(5).is_some_and(u8::is_ascii_digit)
+                && line.get(6..).is_some_and(|rest| rest.starts_with(['\t', '→']))
+        };
+        if line.len() > unpadded.len()
             && doc.is_shown(at)
-            && line.get(6..).is_some_and(|rest| rest.starts_with(['\t', '→']))
+            && (all_numbered || has_six_columns())
             && in_sequence(|at| doc.text(at), at).is_some()
         {
             doc.rewrite(at, unpadded.to_owned(), LineNumberPadding);

@@ -11,7 +11,7 @@ use super::doc::Doc;
 use super::scan::{excerpt, hash, indent, is_blank};
 use super::signal::is_alarm;
 use crate::protocol::Technique::RepeatFolding;
-use crate::view::{Amount, Gap, Place};
+use crate::view::{Amount, Gap, Part, Place, Sight};
 
 /// A block is worth a look back only if this much of it would be shown.
 const MIN_BLOCK_BYTES: usize = 110;
@@ -28,6 +28,10 @@ const MAX_CANDIDATES: usize = 8;
 
 /// The end of an output holds its verdict, which is never left to a look back.
 const VERDICT_LINES: usize = 2;
+
+/// A long line loses the end that it shares with an earlier one, but for this much of it.
+const MIN_ENDING_BYTES: usize = 400;
+const KEPT_ENDING_BYTES: usize = 60;
 
 struct Repeat {
     lines: Range<usize>,
@@ -66,6 +70,27 @@ pub fn fold(doc: &mut Doc) {
         series.iter().flat_map(|repeat| repeat.lines.clone()).for_each(|at| doc.cover(at, RepeatFolding));
         let place = Some(Place::Lines(first.lines.start..last.lines.end));
         doc.note(last.lines.start, Gap { what: vec![kind], place, detail: Some(detail) }, RepeatFolding);
+    }
+    fold_endings(doc);
+}
+
+/// Several failures may quote the same page or document, each after words of its own.
+fn fold_endings(doc: &mut Doc) {
+    let mut sources = FxHashMap::default();
+    for at in doc.all() {
+        let is_long = |line: &&str| line.len() > MIN_ENDING_BYTES && doc.sight(at) == Sight::Shown;
+        let Some(line) = doc.open(at).filter(is_long) else { continue };
+        let ending = &line[line.floor_char_boundary(line.len() - MIN_ENDING_BYTES)..];
+        let source = *sources.entry(hash(ending)).or_insert(at);
+        let shared = line.bytes().rev().zip(doc.text(source).bytes().rev()).take_while(|(a, b)| a == b).count();
+        if source != at && shared >= MIN_ENDING_BYTES {
+            let (start, rest) = line.split_at(line.floor_char_boundary(line.len() - shared + KEPT_ENDING_BYTES));
+            let detail =
+                format!("same as the end of the line above that starts \"{}\"", excerpt(doc.text(source).trim(), 60));
+            let what = vec![Amount::new(rest.chars().count(), "characters")];
+            let gap = Part::Gap(Gap { what, place: None, detail: Some(detail) });
+            doc.crop(at, start.to_owned(), vec![gap], RepeatFolding);
+        }
     }
 }
 

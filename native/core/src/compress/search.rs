@@ -6,20 +6,24 @@
 //! 12:  return total(price);
 //! ```
 //!
-//! Only a minified line loses text: it is cut around its matches.
+//! Matches of a file that have the same text give it once. Only a minified line loses text: it is cut around its matches.
 
 use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
+use rustc_hash::FxHashMap;
 
 use super::doc::Doc;
 use super::folders::{self, Entry};
 use super::scan::digits;
-use crate::protocol::Technique::{LongLineCropping, SearchPathSharing};
-use crate::view::{Amount, Gap, Part};
+use crate::protocol::Technique::{LayoutCompaction, LongLineCropping, SearchPathSharing};
+use crate::view::{Amount, Gap, Part, Sight};
 
 /// The agent will open these files next, so a path stays whole unless its folder is long enough to matter.
 const SHORTEST_FOLDER: usize = 16;
+
+/// Shorter text is quicker to read again than to look up.
+const MIN_SHARED_TEXT: usize = 32;
 
 /// A longer line with hardly any spaces is machine-made, and nobody edits it.
 const MINIFIED_BYTES: usize = 2000;
@@ -76,6 +80,49 @@ fn numbered_row(line: &str, path_end: usize, from: usize, mark: char) -> Option<
     let (number, rest) = digits(&line[from..])?;
     let text_start = line.len() - rest.strip_prefix(mark)?.len();
     Some(Row { path_end, number: Some(number.parse().ok()?), text_start })
+}
+
+/// Neighbouring matches with the same text become `12,40:text`, and a later one in that file `77:[same as 12]`. Rows
+/// with context are read as code, and stay as they are.
+pub fn share_text(doc: &mut Doc, rows: &[Option<Row>]) {
+    let numbered = |at: usize| rows[at].and_then(|row| Some((row, row.number?)));
+    let is_context = |at: usize| numbered(at).is_some_and(|(row, _)| !doc.text(at)[..row.text_start].ends_with(':'));
+    if (0..rows.len()).any(|at| doc.sight(at) == Sight::Shown && is_context(at)) {
+        return;
+    }
+    let matches = (0..rows.len()).filter(|&at| doc.sight(at) == Sight::Shown).filter_map(|at| {
+        let ((row, number), line) = (numbered(at)?, doc.text(at));
+        let (place, text) = line.split_at_checked(row.text_start)?;
+        Some(Match { at, path: &line[..row.path_end], place: &place[..place.len() - 1], number, text })
+    });
+    let matches: Vec<Match> = matches.collect();
+    let mut changes = Vec::new();
+    for file in matches.chunk_by(|a, b| a.at + 1 == b.at && a.path == b.path && a.number < b.number) {
+        let mut earlier = FxHashMap::default();
+        for alike in file.chunk_by(|a, b| a.text == b.text) {
+            let Match { at, place, number, text, .. } = alike[0];
+            let first = *earlier.entry(text).or_insert(number);
+            let is_known = first != number && text.trim().len() >= MIN_SHARED_TEXT;
+            if is_known || alike.len() > 1 {
+                let numbers: String = alike[1..].iter().map(|other| format!(",{}", other.number)).collect();
+                let text = if is_known { &format!("[same as {first}]") } else { text };
+                changes.push((at..at + alike.len(), format!("{place}{numbers}:{text}")));
+            }
+        }
+    }
+    for (lines, text) in changes {
+        doc.paraphrase(lines.start, text, LayoutCompaction);
+        lines.skip(1).for_each(|at| doc.remove(at, LayoutCompaction));
+    }
+}
+
+struct Match<'a> {
+    at: usize,
+    path: &'a str,
+    /// The path and the number.
+    place: &'a str,
+    number: u32,
+    text: &'a str,
 }
 
 /// Puts each file's rows under its path, and neighbouring files under their folder.

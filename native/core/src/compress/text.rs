@@ -6,7 +6,7 @@
 use super::doc::Doc;
 use super::{
     Content, Input, code_frames, columns, diagnostics, drawing, folders, git, logs, numbering, progress, repeats, root,
-    search, source, terminal, traces,
+    search, series, source, terminal, traces,
 };
 use crate::command::Source;
 use crate::protocol::ContentType;
@@ -36,7 +36,7 @@ fn file(doc: &mut Doc, input: &Input, numbered: bool) {
     doc.keep_exact(doc.all());
     recall(doc, input);
     if numbered {
-        numbering::unpad(doc);
+        numbering::unpad(doc, input.shell.numbers_lines && input.shell.sources.len() == 1);
     }
 }
 
@@ -49,6 +49,7 @@ fn matches(doc: &mut Doc, input: &Input) {
     let rows = search::rows(|at| doc.text(at), doc.all().end, true);
     recall(doc, input);
     search::crop_minified(doc, &rows, &input.shell.patterns);
+    search::share_text(doc, &rows);
     if input.settings.search_path_sharing_enabled {
         match rows.iter().all(Option::is_none) && input.shell.programs.is_empty() {
             // A search tool can be asked for the names of the files alone.
@@ -95,10 +96,13 @@ fn output(doc: &mut Doc, input: &Input) {
         recall(doc, input);
     }
 
+    search::share_text(doc, &rows);
     if input.settings.search_path_sharing_enabled {
         search::share_paths(doc, &rows);
+        diagnostics::share_paths(doc);
     }
     layout(doc, input);
+    series::share(doc);
     root::abbreviate(doc);
 }
 

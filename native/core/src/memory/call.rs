@@ -19,15 +19,37 @@ const MAX_LABEL_CHARS: usize = 100;
 pub struct Call<'a> {
     pub input: &'a PostToolInput,
     pub content: Content,
-    /// What a later note calls this result.
-    pub label: String,
-    /// The one file that it shows, where its path names the same file in every call.
-    pub file: Option<&'a str>,
+    pub title: Title,
     /// The names, without folders, of the files that it touches.
     pub names: Vec<&'a str>,
     /// Equal for calls that ask for the same thing.
     pub signature: u64,
     pub lines: Vec<Line>,
+}
+
+/// What a later note calls a result.
+#[derive(Clone, Default)]
+pub struct Title {
+    pub label: String,
+    /// The label without the file's folder, which is enough in a view of that file.
+    brief: Option<String>,
+    /// The one file that it shows, where its path names the same file in every call.
+    file: Option<String>,
+}
+
+impl Title {
+    pub fn new(label: &str) -> Self {
+        Self { label: label.to_owned(), ..Self::default() }
+    }
+
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        self.file.is_some() && self.file == other.file
+    }
+
+    /// Its name in a note that stands in the result titled `citing`.
+    pub fn as_cited_in(&self, citing: &Self) -> &str {
+        self.brief.as_ref().filter(|_| self.is_same_file(citing)).unwrap_or(&self.label)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,34 +65,27 @@ pub struct Line {
 
 impl<'a> Call<'a> {
     pub fn new(input: &'a PostToolInput, content: Content, shell: &'a ShellLine) -> Self {
-        let command = input
-            .command
-            .as_deref()
-            .or_else(|| input.argument(&["command", "cmd"]).filter(|_| !shell.programs.is_empty()));
+        let command = input.shell_line().filter(|_| input.command.is_some() || !shell.programs.is_empty());
         let path = input
             .file_argument()
             .filter(|_| command.is_none() && matches!(content, Content::File { .. } | Content::EditEcho));
         let lines = if input.content.len() <= MAX_BYTES { lines_of(&input.content, content) } else { Vec::new() };
-        let label = match (command, path) {
+        let of_file = |path: &str| match input.arguments.as_ref().and_then(|arguments| arguments.get("offset")) {
+            _ if content == Content::EditEcho => format!("the {} result for {}", input.tool_name, tail(path)),
+            Some(offset) if !lines.iter().any(|line| line.is_numbered) => {
+                format!("the read of {} at offset {offset}", tail(path))
+            }
+            _ => tail(path),
+        };
+        let arguments = || input.arguments.as_ref().map(Value::to_string).unwrap_or_default();
+        let (label, brief) = match (command, path) {
             (Some(command), _) => {
                 let after_cd =
                     command.strip_prefix("cd ").and_then(|rest| rest.split_once(" && ")).map(|(_, rest)| rest);
-                format!("`{}`", tail(after_cd.unwrap_or(command)))
+                (format!("`{}`", tail(after_cd.unwrap_or(command))), None)
             }
-            (_, Some(path)) if matches!(content, Content::EditEcho) => {
-                format!("the {} result for {}", input.tool_name, tail(path))
-            }
-            (_, Some(path)) => match input.arguments.as_ref().and_then(|arguments| arguments.get("offset")) {
-                Some(offset) if !lines.iter().any(|line| line.is_numbered) => {
-                    format!("the read of {} at offset {offset}", tail(path))
-                }
-                _ => tail(path),
-            },
-            _ => format!(
-                "{} {}",
-                input.tool_name,
-                tail(&input.arguments.as_ref().map(Value::to_string).unwrap_or_default())
-            ),
+            (_, Some(path)) => (of_file(path), Some(of_file(split_folder(path).1))),
+            _ => (format!("{} {}", input.tool_name, tail(&arguments())), None),
         };
         // The shell's working directory may change between calls, so only an absolute path is sure there.
         let printed = match shell.files.as_slice() {
@@ -81,9 +96,9 @@ impl<'a> Call<'a> {
         };
         let names =
             path.into_iter().chain(shell.files.iter().map(String::as_str)).map(|path| split_folder(path).1).collect();
-        let asked =
-            command.map_or_else(|| input.arguments.as_ref().map_or(0, |arguments| hash(&arguments.to_string())), hash);
-        Self { input, content, label, file: path.or(printed), names, signature: asked ^ hash(&input.tool_name), lines }
+        let signature = command.map_or_else(|| hash(&arguments()), hash) ^ hash(&input.tool_name);
+        let title = Title { label, brief, file: path.or(printed).map(str::to_owned) };
+        Self { input, content, title, names, signature, lines }
     }
 
     /// A host's own lines around a numbered read do not count.
@@ -119,7 +134,7 @@ pub fn lines_of(text: &str, content: Content) -> Vec<Line> {
     (0..texts.len()).map(line).collect()
 }
 
-/// `ok  pkg  0.3s` and `Checked 4 files in 17ms.` say the same on every run but for the time.
+/// `ok  pkg  0.3s`, `PASS a (12ms)` and `Checked 4 files in 17ms.` say the same on every run but for the time.
 fn without_time(line: &str) -> Option<String> {
     let is_time = |word: &str| {
         let unit = word.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
@@ -128,7 +143,7 @@ fn without_time(line: &str) -> Option<String> {
     let time = match line.split_once(" in ") {
         _ if line.starts_with("ok ") => line.split_whitespace().find(|word| is_time(word))?,
         Some((_, rest)) => rest.split(' ').next().filter(|word| is_time(word))?,
-        None => return None,
+        None => line.strip_suffix([')', ']'])?.rsplit(['(', '[']).next().filter(|word| is_time(word))?,
     };
     Some(line.replacen(time, "", 1))
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::call::{Call, Line};
+use super::call::{Call, Line, Title};
 use crate::compress::Content;
 use crate::view::Sight;
 
@@ -49,11 +49,10 @@ pub struct Context {
 }
 
 pub struct Record {
-    pub label: String,
-    pub file: Option<String>,
+    pub title: Title,
     pub batch: Option<String>,
     lines: Range<usize>,
-    /// The conversation's tokens before it.
+    /// The conversation's tokens up to its middle.
     tokens: usize,
 }
 
@@ -121,17 +120,10 @@ impl Context {
         if matches!(call.content, Content::File { .. }) && !call.is_small() {
             self.failed_edits.retain(|name| !touches(call, name));
         }
-        self.add(call.label.clone(), call.file, call.input.batch.clone(), &call.lines, sight_of);
+        self.add(call.title.clone(), call.input.batch.clone(), &call.lines, sight_of);
     }
 
-    pub fn add(
-        &mut self,
-        label: String,
-        file: Option<&str>,
-        batch: Option<String>,
-        lines: &[Line],
-        sight: impl Fn(usize) -> Sight,
-    ) {
+    pub fn add(&mut self, title: Title, batch: Option<String>, lines: &[Line], sight: impl Fn(usize) -> Sight) {
         let start = self.end();
         let is_kept = |at: usize| matches!(sight(at), Sight::Shown | Sight::Decoration);
         let continues = |at: usize| at > 0 && is_kept(at - 1) && is_kept(at) && follows(lines[at - 1], lines[at]);
@@ -144,12 +136,15 @@ impl Context {
         }
         let lines = start..self.end();
         if !lines.is_empty() {
-            self.records.push_back(Record { label, file: file.map(str::to_owned), batch, lines, tokens: self.tokens });
+            self.records.push_back(Record { title, batch, lines, tokens: self.tokens });
         }
     }
 
     /// Moves the window on by what a call added to the conversation.
     pub fn advance(&mut self, tokens: usize) {
+        if let Some(added) = self.records.back_mut().filter(|record| record.tokens == self.tokens) {
+            added.tokens += tokens / 2;
+        }
         self.tokens = self.tokens.saturating_add(tokens);
         while let Some(oldest) = self
             .records
@@ -194,8 +189,10 @@ impl Context {
         let record = self.record(positions.start);
         let wanted = || positions.clone().filter_map(|position| self.line(position));
         let first = self.lines[positions.start - self.base].line.number;
-        let rivals =
-            self.records.iter().filter(|rival| rival.lines.end >= record.lines.end && rival.label == record.label);
+        let rivals = self
+            .records
+            .iter()
+            .filter(|rival| rival.lines.end >= record.lines.end && rival.title.label == record.title.label);
         rivals
             .flat_map(|rival| rival.lines.clone())
             .filter(|&start| self.lines[start - self.base].line.number == first)
@@ -235,7 +232,7 @@ mod tests {
     fn show(context: &mut Context, call: usize) -> Vec<Line> {
         let text: String = (0..40).map(|line| format!("line {line} of call {call}\n")).collect();
         let lines = lines_of(&text, Content::Output);
-        context.add(String::new(), None, None, &lines, |_| Sight::Shown);
+        context.add(Title::default(), None, &lines, |_| Sight::Shown);
         context.advance(1);
         lines
     }

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::call::Call;
 use super::context::{Context, SHINGLE, follows};
 use crate::compress::Content;
@@ -13,11 +15,13 @@ use crate::compress::scan::is_blank;
 use crate::compress::signal::is_alarm;
 use crate::protocol::ContentType;
 use crate::protocol::Technique::ContextMemory;
-use crate::view::{Gap, Place, Sight};
+use crate::view::{Amount, Gap, Part, Place, Sight};
 
-/// A stretch must be this long, beyond its anchors and its note, to be worth the look back.
-const MIN_LINES: usize = 5;
-const MIN_GAIN_BYTES: usize = 150;
+/// A stretch must be this long, beyond its anchors and its note, to be worth the look back. Code is read as a whole,
+/// so it is not cut into pieces as small as a run's output is.
+const MIN_FILE_LINES: usize = 5;
+const MIN_RUN_LINES: usize = 2;
+const MIN_GAIN_BYTES: usize = 80;
 
 /// Lines kept beside anything new or changed.
 const MARGIN: usize = 2;
@@ -27,15 +31,22 @@ const MAX_ANCHOR_LINES: usize = 4;
 /// The end of a run holds the tool's own summary.
 const SUMMARY_LINES: usize = 2;
 
+/// A failure that persists keeps this much of a message that is over twice as long.
+const MESSAGE_BYTES: usize = 240;
+
 /// Only what the context held before position `horizon` is cited.
 pub fn fold(doc: &mut Doc, call: &Call, context: &Context, horizon: usize) {
-    Folder { context, call, horizon }.fold(doc);
+    let is_run = call.content == Content::Output;
+    let min_lines = if is_run { MIN_RUN_LINES } else { MIN_FILE_LINES };
+    Folder { context, call, horizon, is_run, min_lines }.fold(doc);
 }
 
 struct Folder<'a> {
     context: &'a Context,
     call: &'a Call<'a>,
     horizon: usize,
+    is_run: bool,
+    min_lines: usize,
 }
 
 impl Folder<'_> {
@@ -47,14 +58,15 @@ impl Folder<'_> {
                 self.context.candidates(&lines[at..at + SHINGLE]).filter(|&position| self.is_citable(position));
             // Among equals, the latest is nearest for the model and stays in the window longest.
             let best = candidates.map(|position| (self.matching(doc, at, position), position)).max();
-            let Some((length, position)) = best.filter(|(length, _)| *length > MIN_LINES) else {
+            let Some((length, position)) = best.filter(|(length, _)| *length > self.min_lines) else {
                 at += 1;
                 continue;
             };
             for piece in self.pieces(doc, at..at + length) {
                 let start = position + piece.start - at;
-                self.write_note(doc, piece.clone(), start..start + piece.len());
+                self.write_note(doc, piece, start);
             }
+            (0..length).for_each(|offset| self.shorten_message(doc, at + offset, position + offset));
             at += length;
         }
     }
@@ -83,49 +95,32 @@ impl Folder<'_> {
 
     /// The parts of a stretch that may go: not its anchors, and not what a repeated run must say again.
     fn pieces(&self, doc: &Doc, stretch: Range<usize>) -> Vec<Range<usize>> {
-        let is_run = self.call.content == Content::Output;
         // An anchor such as `}` says nothing about where the stretch lies.
         let is_telling = |at: &usize| doc.text(*at).bytes().filter(u8::is_ascii_alphabetic).count() >= 4;
         let anchor = |at_edge: bool, lines: &mut dyn Iterator<Item = usize>| {
             let telling = lines.take(MAX_ANCHOR_LINES).position(|at| is_telling(&at)).map_or(1, |offset| offset + 1);
-            if at_edge || is_run { telling } else { telling.max(MARGIN) }
+            if at_edge || self.is_run { telling } else { telling.max(MARGIN) }
         };
         let start = stretch.start + anchor(stretch.start == 0, &mut stretch.clone());
         let end = stretch.end - anchor(stretch.end == doc.all().end, &mut stretch.clone().rev());
 
-        let summary = doc.all().rev().filter(|&at| !is_blank(doc.text(at))).nth(SUMMARY_LINES - 1).unwrap_or(0);
-        // A failure's message often stands on the line after its name, or after a blank one.
-        let reports = |at: usize| !doc.is_exact(at) && is_alarm(doc.text(at));
-        let stays = |at: usize| {
-            let above = (at.saturating_sub(2)..at).rev().find(|&above| !is_blank(doc.text(above)));
-            doc.is_pinned(at)
-                || is_run && (at >= summary || is_verdict(doc.text(at)) || reports(at) || above.is_some_and(reports))
+        let staying: Vec<usize> = match self.is_run {
+            true => said_again(doc, stretch),
+            false => stretch.filter(|&at| doc.is_pinned(at)).collect(),
         };
         let mut pieces = Vec::new();
         let mut from = start;
-        for at in (start..end).filter(|&at| stays(at)).chain([end]) {
-            pieces.extend((at >= from + MIN_LINES).then_some(from..at));
+        for at in staying.into_iter().filter(|at| (start..end).contains(at)).chain([end]) {
+            pieces.extend((at >= from + self.min_lines).then_some(from..at));
             from = at + 1;
         }
         pieces
     }
 
-    fn write_note(&self, doc: &mut Doc, piece: Range<usize>, positions: Range<usize>) {
-        let Some(earlier) = self.context.line(positions.start).map(|kept| kept.line) else { return };
-        let record = self.context.record(positions.start);
-        let is_same_file = record.file.is_some() && record.file.as_deref() == self.call.file;
-        let (first, last) = (earlier.number as usize, earlier.number as usize + piece.len() - 1);
-        let is_exact = |(at, position): (usize, usize)| {
-            self.context.line(position).is_some_and(|kept| kept.line.hash == self.call.lines[at].hash)
-        };
-        let relation = match piece.clone().zip(positions.clone()).all(is_exact) {
-            true if is_same_file => "unchanged from",
-            true => "same as",
-            false => "but for timings, same as",
-        };
-        let detail = format!("{relation} earlier lines {first}-{last} of {}", record.label);
+    fn write_note(&self, doc: &mut Doc, piece: Range<usize>, position: usize) {
+        let Some(detail) = self.citation(piece.clone(), position) else { return };
         let shown_bytes: usize = piece.clone().filter(|&at| doc.is_shown(at)).map(|at| doc.text(at).len() + 1).sum();
-        if shown_bytes < detail.len() + MIN_GAIN_BYTES || self.context.is_shadowed(positions) {
+        if shown_bytes < detail.len() + MIN_GAIN_BYTES || self.context.is_shadowed(position..position + piece.len()) {
             return;
         }
         let number = self.call.lines[piece.start].number as usize;
@@ -136,4 +131,54 @@ impl Folder<'_> {
         };
         doc.replace(piece, Gap { what: Vec::new(), place: Some(place), detail: Some(detail) }, ContextMemory);
     }
+
+    /// Cuts the end off a very long line of a run that stays, such as an assertion that quotes a whole page.
+    fn shorten_message(&self, doc: &mut Doc, at: usize, position: usize) {
+        let is_long = |line: &&str| self.is_run && line.len() > 2 * MESSAGE_BYTES && doc.sight(at) == Sight::Shown;
+        let Some(line) = doc.open(at).filter(is_long) else { return };
+        let detail = self.citation(at..at + 1, position).filter(|_| !self.context.is_shadowed(position..position + 1));
+        if detail.is_some() {
+            let (start, rest) = line.split_at(line.floor_char_boundary(MESSAGE_BYTES));
+            let gap = Gap { what: vec![Amount::new(rest.chars().count(), "characters")], place: None, detail };
+            doc.crop(at, start.to_owned(), vec![Part::Gap(gap)], ContextMemory);
+        }
+    }
+
+    /// Says where these lines were shown, from `position` on.
+    fn citation(&self, lines: Range<usize>, position: usize) -> Option<String> {
+        let first = self.context.line(position)?.line.number as usize;
+        let title = &self.context.record(position).title;
+        let is_exact = |(at, position): (usize, usize)| {
+            self.context.line(position).is_some_and(|kept| kept.line.hash == self.call.lines[at].hash)
+        };
+        let relation = match lines.clone().zip(position..).all(is_exact) {
+            true if title.is_same_file(&self.call.title) => "unchanged from",
+            true => "same as",
+            false => "but for timings, same as",
+        };
+        let place = match lines.len() {
+            1 => format!("line {first}"),
+            length => format!("lines {first}-{}", first + length - 1),
+        };
+        Some(format!("{relation} earlier {place} of {}", title.as_cited_in(&self.call.title)))
+    }
+}
+
+/// The lines of a stretch that a repeated run keeps, in order: its summary, its failures and a diff's changed lines.
+/// Of the verdicts that begin alike, as those of a workspace's packages do, the last stands for the others.
+fn said_again(doc: &Doc, stretch: Range<usize>) -> Vec<usize> {
+    let summary = doc.all().rev().filter(|&at| !is_blank(doc.text(at))).nth(SUMMARY_LINES - 1).unwrap_or(0);
+    let reports = |at: usize| !doc.is_exact(at) && is_alarm(doc.text(at));
+    let mut openings = FxHashSet::default();
+    let mut stays = |at: usize| {
+        let line = doc.text(at);
+        let is_last_verdict = (doc.is_pinned(at) || is_verdict(line))
+            && (doc.is_exact(at) || openings.insert(line.split_ascii_whitespace().next()));
+        // A failure's message often stands on the line after its name, or after a blank one.
+        let above = (at.saturating_sub(2)..at).rev().find(|&above| !is_blank(doc.text(above)));
+        is_last_verdict || at >= summary || reports(at) || above.is_some_and(reports)
+    };
+    let mut lines: Vec<usize> = stretch.rev().filter(|&at| stays(at)).collect();
+    lines.reverse();
+    lines
 }

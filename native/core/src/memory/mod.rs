@@ -10,7 +10,7 @@ mod fold;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
-use self::call::{Call, lines_of};
+use self::call::{Call, Title, lines_of};
 use self::context::Context;
 pub use self::context::MAX_IDLE;
 use crate::categories::Category;
@@ -91,8 +91,8 @@ impl<'a> Visit<'a> {
         Recall { call: Call::new(self.input, content, shell), visit: self }
     }
 
-    /// Ends the visit by moving the window on. The call's arguments fill the conversation too; three bytes a token
-    /// errs on the side of forgetting.
+    /// Ends the visit by moving the window on. The call's arguments fill the conversation too, at about four bytes a
+    /// token.
     pub fn pass(&self, tokens: usize) {
         fn bytes(value: &serde_json::Value) -> usize {
             match value {
@@ -102,7 +102,7 @@ impl<'a> Visit<'a> {
                 _ => 0,
             }
         }
-        lock(&self.context).advance(tokens.saturating_add(self.input.arguments.as_ref().map_or(0, bytes) / 3));
+        lock(&self.context).advance(tokens.saturating_add(self.input.arguments.as_ref().map_or(0, bytes) / 4));
     }
 }
 
@@ -116,7 +116,7 @@ impl Recall<'_> {
             // What the agent typed stands in the call itself, right above this result.
             let mut typed = Context::default();
             let lines = lines_of(text, Content::File { numbered: false });
-            typed.add("the text that this call wrote".to_owned(), None, None, &lines, |_| Sight::Shown);
+            typed.add(Title::new("the text that this call wrote"), None, &lines, |_| Sight::Shown);
             fold::fold(doc, &self.call, &typed, typed.end());
         }
         fold::fold(doc, &self.call, &lock(&self.visit.context), self.visit.horizon);

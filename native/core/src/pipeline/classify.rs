@@ -20,7 +20,7 @@ pub enum Class {
 pub fn classify(engine: &Engine, input: &PostToolInput) -> Class {
     let category = engine.categories.of(&input.tool_name);
     let is_shell = category == Category::Shell || input.content_origin == ContentOrigin::CommandOutput;
-    let command = input.command.as_deref().or_else(|| input.argument(&["command", "cmd"]).filter(|_| is_shell));
+    let command = input.shell_line().filter(|_| is_shell || input.command.is_some());
     let exempt = !input.capabilities.replace_output
         || input.content.chars().nth(MIN_CHARS - 1).is_none()
         || matches!(input.status, Status::Interrupted | Status::Denied)

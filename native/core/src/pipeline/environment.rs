@@ -81,7 +81,7 @@ pub fn note(engine: &Engine, input: &PostToolInput, shown: &str) -> Option<Strin
     if !is_command || !has_failed(input) || engine.excluded.is_match(&input.tool_name) || shown.contains(PREFIX) {
         return None;
     }
-    let line = input.command.as_deref().or_else(|| input.argument(&["command", "cmd"])).unwrap_or_default();
+    let line = input.shell_line().unwrap_or_default();
     let shell = ShellLine::read(line);
     let quotes_files = shell.sources.iter().any(|source| !matches!(source, Source::Program | Source::Listing));
     if quotes_files || shell.is_retrieval || is_excluded(engine, line, &shell) {

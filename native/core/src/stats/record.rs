@@ -124,7 +124,7 @@ impl Engine {
     /// Records the result of a tool call that was a retrieval.
     pub(crate) fn record_shown(&self, who: &Attribution, input: &PostToolInput, tokens: usize) {
         if self.keeps_books(who) && self.settings.stats_enabled {
-            let hashes: Vec<Hash> = match rerun::command(input) {
+            let hashes: Vec<Hash> = match input.shell_line() {
                 Some(line) => markers_in(line).take(MAX_RETRIEVALS).collect(),
                 None => {
                     let arguments = input.arguments.iter().filter_map(|arguments| arguments.as_object()).flatten();

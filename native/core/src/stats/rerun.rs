@@ -14,10 +14,6 @@ pub fn context(who: &Attribution) -> Option<i64> {
     Some(digest(who.session_id.as_deref()?, who.context_id.as_deref().unwrap_or_default()))
 }
 
-pub fn command(input: &PostToolInput) -> Option<&str> {
-    input.command.as_deref().or_else(|| input.argument(&["command", "cmd"]))
-}
-
 pub fn fingerprint(input: &PostToolInput) -> Option<Fingerprint> {
     let request =
         request(input).filter(|_| input.command.is_none() || input.capabilities.misses_edits != Some(true))?;
@@ -26,13 +22,13 @@ pub fn fingerprint(input: &PostToolInput) -> Option<Fingerprint> {
 
 /// Whether this is the same call with the same answer, or the same command piped into something to see more of it.
 pub fn repeats(input: &PostToolInput, earlier: Fingerprint) -> bool {
-    let unpiped = command(input).and_then(|line| line.split_once(" | ")).map(|(head, _)| of_line(input, head));
+    let unpiped = input.shell_line().and_then(|line| line.split_once(" | ")).map(|(head, _)| of_line(input, head));
     unpiped == Some(earlier.request)
         || request(input) == Some(earlier.request) && shape(&input.content) == earlier.shape
 }
 
 fn request(input: &PostToolInput) -> Option<i64> {
-    match command(input) {
+    match input.shell_line() {
         Some(line) if line.contains("sleep ") => None,
         Some(line) => Some(of_line(input, line)),
         None => Some(digest(&input.tool_name, &input.arguments.as_ref()?.to_string())),

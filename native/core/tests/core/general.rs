@@ -123,7 +123,7 @@ fn a_search_keeps_every_row_exact_and_in_order() {
 
 #[test]
 fn rows_without_a_path_never_come_under_another_files_heading() {
-    let output = lines(1..9, |n| format!("src/billing/invoice.rs:{n}:call(total)")) + "7:from the second search\n";
+    let output = lines(1..9, |n| format!("src/billing/invoice.rs:{n}:call({n})")) + "7:from the second search\n";
     assert_eq!(view("grep -rn call src; grep -n second notes", &output), output);
 }
 
@@ -180,4 +180,75 @@ fn source_from_an_unknown_program_and_a_margin_of_flags_stay_exact() {
 fn a_grid_whose_first_cells_are_empty_keeps_its_positions() {
     let month = "Mo Tu We Th Fr Sa Su\n             1  2  3\n 4  5  6  7  8  9 10\n11 12 13 14 15 16 17\n18 19 20 21 22 23 24\n\n";
     assert_eq!(view("cal", &month.repeat(2)), month.repeat(2));
+}
+
+#[test]
+fn matches_with_the_same_text_give_it_once_in_order() {
+    let (open, close) = ("\tlet store = Store::open(&scratch_folder)?;", "\tstore.close_and_verify(Checks::All)?;");
+    let rows = [(3, open), (9, open), (14, close), (20, open), (31, "\tdrop(store);")];
+    let output: String = rows.iter().map(|(number, text)| format!("tests/store.rs:{number}:{text}\n")).collect();
+    let expected = format!("tests/store.rs\n3,9:{open}\n14:{close}\n20:[same as 3]\n31:\tdrop(store);\n");
+    assert_eq!(view("grep -rn store tests", &output), expected);
+
+    let with_context = format!("2-{close}\n3:{open}\n4:{open}\n--\n19-{close}\n20:{open}\n");
+    assert_eq!(view("grep -n -B1 open store.rs", &with_context), with_context);
+}
+
+#[test]
+fn a_series_gives_only_the_word_that_differs() {
+    let pod = |n: usize, state: &str| format!("billing invoice-renderer-deployment-5d8f7c9b64-x{n}k {state}");
+    let output = lines(0..40, |n| pod(n, if n == 20 { "Evicted" } else { "Running" }));
+    let series = |range: std::ops::Range<usize>| {
+        let words: Vec<String> = (range.start + 1..range.end - 1).map(|n| format!("x{n}k")).collect();
+        let form = "billing invoice-renderer-deployment-5d8f7c9b64-{} Running";
+        let middle = format!("[{} lines \"{form}\" with: {}]", words.len(), words.join(" "));
+        format!("{}\n{middle}\n{}\n", pod(range.start, "Running"), pod(range.end - 1, "Running"))
+    };
+    assert_eq!(view("./pods", &output), format!("{}{}\n{}", series(0..20), pod(20, "Evicted"), series(21..40)));
+
+    let failures = lines(0..40, |n| pod(n, "failed"));
+    assert_eq!(view("./pods", &failures), failures);
+}
+
+#[test]
+fn the_diagnostics_of_one_file_stand_under_its_path() {
+    let path = "src/checkout/payment-form.ts";
+    let messages = [
+        (4, "Cannot find name 'rate'."),
+        (9, "Expected 2 arguments."),
+        (12, "Cannot find name 'rate'."),
+        (30, "Object is unknown."),
+    ];
+    let output: String = messages.iter().map(|(line, text)| format!("{path}({line},5): error: {text}\n")).collect();
+    let expected = " (4,5): error: Cannot find name 'rate'.\n  also in this file at (12,5)\n \
+        (9,5): error: Expected 2 arguments.\n (30,5): error: Object is unknown.\n";
+    assert_eq!(view("./types", &output), format!("{path}\n{expected}"));
+}
+
+#[test]
+fn a_document_that_several_failures_quote_is_shown_once() {
+    let page = lines(0..80, |n| format!("<p>paragraph {n}</p>")).replace('\n', "");
+    let view = view("./spec", &format!("error: no title in {page}\nerror: no footer in {page}\n2 failed\n"));
+    assert_eq!(view.matches("paragraph 79").count(), 1);
+    assert!(view.contains("\nerror: no footer in <p>paragraph 0</p>"), "{view}");
+    assert!(view.contains("characters: same as the end of the line above that starts \"error: no title in"), "{view}");
+}
+
+#[test]
+fn the_bundled_line_above_an_uncaught_error_folds_only_if_it_is_a_librarys() {
+    let bundle = lines(0..60, |n| format!("v{n}=o(e=>t[{n}]),")).replace('\n', "");
+    let crash = |path: &str| format!("{path}:3\n{bundle}\n{}^\n\nError: no such module\n", " ".repeat(400));
+    let library = "/app/node_modules/loader/index.cjs";
+    let expected = format!("{library}:3\n[1 minified library line, lines 2-3]\n\nError: no such module\n");
+    assert_eq!(body("./start", &crash(library)), expected);
+    assert!(body("./start", &crash("/app/main.js")).contains(&bundle));
+}
+
+#[test]
+fn the_padding_of_numbers_goes_only_where_the_command_made_it() {
+    let numbered = |width: usize| lines(8..40, |n| format!("{n:width$}: retries = {n}"));
+    assert_eq!(view(r#"awk 'NR>7 {printf "%5d: %s\n", NR, $0}' a.ini"#, &numbered(5)), numbered(0));
+    for command in ["awk 'NR>7 {print}' a.yaml", "nl a.ini; cat a.yaml", r#"awk '{printf "%5d: %s\n", $1, $2}' a"#] {
+        assert_eq!(view(command, &numbered(5)), numbered(5), "{command}");
+    }
 }

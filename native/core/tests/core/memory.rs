@@ -53,9 +53,9 @@ fn a_read_after_an_edit_shows_the_change_between_anchors() {
     let shown = |numbers: std::ops::RangeInclusive<usize>| lines(numbers, |n| format!("{n}\t{}", file[n - 1]));
     let expected = [
         shown(1..=1),
-        format!("[lines 2-97: unchanged from earlier lines 2-97 of {PATH}]\n"),
+        "[lines 2-97: unchanged from earlier lines 2-97 of cart.rs]\n".to_owned(),
         shown(98..=102),
-        format!("[lines 103-200: unchanged from earlier lines 102-199 of {PATH}]\n"),
+        "[lines 103-200: unchanged from earlier lines 102-199 of cart.rs]\n".to_owned(),
         shown(201..=201),
     ];
     assert!(view.starts_with(&expected.concat()), "{view}");
@@ -167,6 +167,40 @@ fn a_repeated_run_keeps_its_failures_its_news_and_its_summary() {
 }
 
 #[test]
+fn a_repeated_run_keeps_the_last_of_its_packages_verdicts_and_every_failure() {
+    let run = |millis: usize| {
+        let packages = |range| lines(range, |n| format!("ok  \tshop/internal/services/part{n}\t0.{millis}s"));
+        let failure = "FAIL\tshop/internal/services/tax\t0.1s\n";
+        tracked(shell("go test ./...", &format!("{}{failure}{}FAIL\n", packages(0..12), packages(12..14))))
+    };
+    let bench = Bench::new();
+    bench.post(run(1));
+    let view = bench.post(run(2)).output;
+    let expected = "[lines 2-12: but for timings, same as earlier lines 2-12 of `go test ./...`]\nFAIL\tshop/internal/services/tax";
+    assert!(view.contains(expected) && view.contains("part13\t0.2s\nFAIL\n"), "{view}");
+}
+
+#[test]
+fn a_persisting_failure_keeps_the_start_of_a_long_message() {
+    let page = lines(0..80, |n| format!("<p>paragraph {n}</p>")).replace('\n', " ");
+    let run = || tracked(shell("./check", &format!("FAIL home\nerror: no title in {page}\n\n1 failed\n")));
+    let bench = Bench::new();
+    assert!(bench.post(run()).output.contains(&page));
+    let view = bench.post(run()).output;
+    assert!(view.starts_with("FAIL home\nerror: no title in <p>paragraph 0</p>"), "{view}");
+    assert!(view.contains(" characters: same as earlier line 2 of `./check`]\n\n1 failed\n"), "{view}");
+}
+
+#[test]
+fn a_new_location_of_a_known_diagnostic_is_not_folded_with_it() {
+    let known = lines(0..12, |n| format!("app/a{n}.py:3:1: N{n} name `value_{n}` should be in capitals"));
+    let bench = Bench::new();
+    bench.post(tracked(shell("./lint", &format!("{known}done\nsee above\n"))));
+    let more = format!("{known}app/new.py:9:1: N5 name `value_5` should be in capitals\ndone\nsee above\n");
+    assert!(bench.post(tracked(shell("./lint", &more))).output.contains("app/new.py:9:1"));
+}
+
+#[test]
 fn an_echo_folds_what_was_seen_or_written_and_keeps_the_edit() {
     let (bench, mut file) = (Bench::new(), source(200));
     let echo = |file: &[String]| {
@@ -215,7 +249,11 @@ fn rebuild(view: &str, numbered: bool, earlier: &[Held]) -> (Vec<String>, Vec<(u
         if let Some(found) = note.captures(line) {
             let [now, now_end, from, to] = [1, 2, 3, 4].map(|group| found[group].parse::<usize>().unwrap());
             assert_eq!(now_end - now, to - from);
-            let cited = earlier.iter().rev().filter(|(label, _)| *label == found[5]).find_map(|(_, lines)| {
+            let is_meant = |label: &str| match label.strip_prefix("/src/") {
+                Some(name) if line.contains("unchanged") => *name == found[5],
+                _ => *label == found[5],
+            };
+            let cited = earlier.iter().rev().filter(|(label, _)| is_meant(label)).find_map(|(_, lines)| {
                 let cited: Vec<_> = lines.iter().filter(|(number, _)| (from..=to).contains(number)).collect();
                 (cited.len() == to + 1 - from).then_some(cited)
             });

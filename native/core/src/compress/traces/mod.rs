@@ -9,6 +9,7 @@ mod listings;
 use std::ops::Range;
 
 use super::doc::Doc;
+use super::scan::is_number;
 use crate::protocol::Technique::StackTraceFolding;
 
 struct Frame {
@@ -18,9 +19,13 @@ struct Frame {
     innermost_last: bool,
 }
 
+/// A quoted line of more bytes than this is a bundle's.
+const MINIFIED_BYTES: usize = 500;
+
 pub fn fold(doc: &mut Doc) {
     listings::fold(doc);
     let kind = doc.kind("library frames", StackTraceFolding);
+    fold_bundled_source(doc);
     let mut at = 0;
     while at < doc.all().end {
         let trace: Vec<Frame> =
@@ -39,6 +44,23 @@ pub fn fold(doc: &mut Doc) {
             if frame.is_library && !stays {
                 doc.fold(frame.lines.clone(), kind);
             }
+        }
+    }
+}
+
+/// Node heads an uncaught error with `PATH:LINE`, the line that threw and a caret. A library's may be a whole bundle.
+fn fold_bundled_source(doc: &mut Doc) {
+    let kind = doc.kind("minified library lines", StackTraceFolding);
+    for at in 1..doc.all().end {
+        let is_library_place = |line: &str| {
+            line.rsplit_once(':').is_some_and(|(path, number)| path.contains("node_modules") && is_number(number))
+        };
+        let is_pointer = |line: &str| !line.is_empty() && line.bytes().all(|byte| b" \t^".contains(&byte));
+        if doc.open(at).is_some_and(|line| line.len() > MINIFIED_BYTES)
+            && doc.open(at - 1).is_some_and(is_library_place)
+            && doc.open(at + 1).is_some_and(is_pointer)
+        {
+            doc.fold(at..at + 2, kind);
         }
     }
 }
