@@ -4,7 +4,7 @@
 // holds no addon. Each one carries a link file that names the package's `dist` folder instead.
 
 import { accessSync, constants, existsSync, readFileSync, realpathSync } from "node:fs";
-import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { delimiter, dirname, isAbsolute, join, normalize, sep } from "node:path";
 
 export const LINK_FILE = "tokenless-link.json";
 export const RUNTIME_FILE = "runtime.cjs";
@@ -46,11 +46,13 @@ export function isPackage(dist: string | undefined): dist is string {
 /** The first executable of that name on PATH. Relative entries depend on the folder, so they do not count. */
 export function findOnPath(name: string): string | undefined {
   const suffixes = process.platform === "win32" ? [".exe", ".cmd"] : [""];
-  return (process.env.PATH ?? "")
+  // Joining every entry of a long PATH would cost a hook more than looking in them.
+  const found = (process.env.PATH ?? "")
     .split(delimiter)
-    .filter((folder) => isAbsolute(folder))
-    .flatMap((folder) => suffixes.map((suffix) => join(folder, name + suffix)))
+    .filter(isAbsolute)
+    .flatMap((folder) => suffixes.map((suffix) => folder + sep + name + suffix))
     .find(isExecutable);
+  return found && normalize(found);
 }
 
 function isExecutable(file: string): boolean {

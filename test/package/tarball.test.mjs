@@ -65,3 +65,22 @@ test("an unsupported platform is named", async (t) => {
     assert.match(stderr, /no addon for \w+-s390x/);
   }
 });
+
+test("a program that exits straight after a burst of calls loses none of their figures", async (t) => {
+  const box = new Sandbox(t);
+  box.write("package.json", { private: true });
+  await npmInstall(box);
+  const program = `
+    import { Tokenless } from "tokenless";
+    const tokenless = new Tokenless();
+    for (let call = 0; call < 500; call++) {
+      await tokenless.postTool({ agent_id: "test", session_id: "burst" }, {
+        result_kind: "tool", tool_name: "Bash", content: "call " + call, status: "success",
+        content_origin: "command_output", output_optimization: "none", capabilities: { recovery: { kind: "none" } },
+      });
+    }
+    process.exit(0);`;
+  await box.ok("node", [box.write("burst.mjs", program)]);
+  const summary = JSON.parse(await box.ok("tokenless", ["stats", "summary", "--json"]));
+  assert.equal(summary.total.records, 500);
+});

@@ -26,6 +26,7 @@ impl Compress {
         if !self.lines {
             return Ok(writeln!(out, "{}", wire::answer(&engine, &self.source.read()?)?)?);
         }
+        let engine = engine.batching();
         let mut reader = self.source.open()?;
         loop {
             let mut line = Vec::new();

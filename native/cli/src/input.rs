@@ -29,10 +29,14 @@ impl Source {
     }
 
     pub fn read(&self) -> Outcome<String> {
-        let mut bytes = Vec::new();
-        limited(self.open()?).read_to_end(&mut bytes)?;
-        Ok(text(bytes)?)
+        read_text(self.open()?)
     }
+}
+
+pub fn read_text(reader: impl Read) -> Outcome<String> {
+    let mut bytes = Vec::new();
+    limited(reader).read_to_end(&mut bytes)?;
+    Ok(text(bytes)?)
 }
 
 /// Reads one byte past the limit, so that `text` can tell that there was more.

@@ -25,6 +25,7 @@ use clap::{Args, Parser, Subcommand};
 use tokenless_core::{Engine, Settings, guard};
 
 use self::failure::{Failure, Outcome};
+pub use self::input::read_text;
 
 /// Shrinks tool output before an agent's model reads it, and keeps every original retrievable.
 #[derive(Parser)]
@@ -107,6 +108,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     };
     let mut out = io::BufWriter::new(io::stdout().lock());
     let outcome = guard(|| Ok(dispatch(cli.command, &mut out))).unwrap_or_else(|panic| Err(panic.into()));
+    tokenless_core::stats::settle();
     match outcome.and(out.flush().map_err(Failure::from)) {
         Ok(()) => 0,
         Err(Failure::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => 0,

@@ -1,7 +1,7 @@
 //! The engine: one per process, holding the settings, the stores and the context memory that the operations share.
 
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
+use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
@@ -11,6 +11,7 @@ use crate::memory::Memory;
 use crate::protocol::*;
 use crate::rules::Rules;
 use crate::select::Selector;
+use crate::stats::Journal;
 use crate::store::calls::Calls;
 use crate::store::stash::Stash;
 use crate::{Error, Result, Settings, settings};
@@ -19,10 +20,12 @@ pub struct Engine {
     pub settings: Settings,
     pub categories: Categories,
     pub rules: Rules,
-    pub(crate) calls: Calls,
-    pub(crate) stash: Stash,
+    pub(crate) calls: Arc<Calls>,
+    pub(crate) stash: Arc<Stash>,
+    pub(crate) journal: Arc<Journal>,
+    /// Whether the figures of a burst of calls are written together.
+    pub(crate) batches: bool,
     pub(crate) memory: Memory,
-    pub(crate) is_first_call: AtomicBool,
     pub(crate) excluded: GlobSet,
     /// Works as if storing had succeeded, and writes nothing.
     pub(crate) rehearsal: bool,
@@ -36,14 +39,16 @@ impl Engine {
         for pattern in &settings.exclude {
             excluded.add(GlobBuilder::new(pattern).build().map_err(invalid)?);
         }
+        let (calls, stash) = (Arc::new(Calls::new(&settings)), Arc::new(Stash::new(&settings)));
         Ok(Self {
             categories: Categories::load(categories),
             rules: Rules::new(settings.rules_enabled, settings::user_folder().map(|folder| folder.join("rules"))),
-            calls: Calls::new(&settings),
-            stash: Stash::new(&settings),
+            journal: Arc::new(Journal::new(calls.clone(), stash.clone())),
+            batches: false,
+            calls,
+            stash,
             excluded: excluded.build().map_err(invalid)?,
             memory: Memory::default(),
-            is_first_call: AtomicBool::new(true),
             rehearsal: false,
             settings,
         })
@@ -52,6 +57,21 @@ impl Engine {
     /// An engine for measuring: it gives the views that a real one would, and touches no store.
     pub fn rehearsal(settings: Settings) -> Result<Self> {
         Ok(Self { rehearsal: true, ..Self::new(Settings { compression_enabled: true, ..settings }, None)? })
+    }
+
+    /// For a process that may answer many calls in a row. It must call [`settle`](crate::stats::settle) before it ends.
+    pub fn batching(self) -> Self {
+        Self { batches: true, ..self }
+    }
+
+    /// Opens the stores that exist on another thread, while a hook gets its one result ready. If no thread can be had,
+    /// they are opened when they are needed.
+    pub fn open_ahead(&self) {
+        let (calls, stash) = (self.settings.stats_enabled.then(|| self.calls.clone()), self.stash.clone());
+        let _ = std::thread::Builder::new().spawn(move || {
+            calls.inspect(|calls| calls.database.open());
+            stash.database.open();
+        });
     }
 
     /// Serves only an original whose marker the model has been shown.

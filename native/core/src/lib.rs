@@ -33,3 +33,8 @@ pub use tokenless_tokens::count as count_tokens;
 pub use self::engine::Engine;
 pub use self::error::{Error, Result, guard};
 pub use self::settings::Settings;
+
+/// A panic costs one call its savings, and must not close a store or a context to the next.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

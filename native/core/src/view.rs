@@ -87,7 +87,8 @@ impl View {
             [] => format!("[Original: {way_back}]"),
             trimmed => format!("[Omitted {}. Original: {way_back}]", listed(trimmed)),
         });
-        let mut text = String::new();
+        let size = |part: &Part| if let Part::Text(text) | Part::Gapped(text) = part { text.len() } else { 100 };
+        let mut text = String::with_capacity(self.parts.iter().map(size).sum::<usize>() + 100);
         for part in &self.parts {
             match part {
                 Part::Text(part) | Part::Gapped(part) => text.push_str(part),

@@ -11,12 +11,11 @@ use crate::{Engine, Error, Result, guard};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a request object")]
-struct Request<'a> {
+struct Request<Input> {
     protocol_version: u64,
     operation: Operation,
     attribution: Attribution,
-    #[serde(borrow)]
-    input: &'a RawValue,
+    input: Input,
 }
 
 #[derive(Serialize)]
@@ -32,7 +31,16 @@ pub fn answer(engine: &Engine, request: &str) -> Result<String> {
     if request.len() > MAX_INPUT_BYTES {
         return Err(Error::TooLarge);
     }
-    let request: Request = parse("", request.strip_prefix('\u{feff}').unwrap_or(request))?;
+    let request = request.strip_prefix('\u{feff}').unwrap_or(request);
+    // Nearly every request is a well-formed `post_tool`, which takes one reading where the others take two.
+    if let Ok(Request { protocol_version, operation: operation @ Operation::PostTool, attribution, input }) =
+        serde_json::from_str(request)
+        && protocol_version == u64::from(PROTOCOL_VERSION)
+    {
+        let request = Request { protocol_version, operation, attribution, input: () };
+        return guard(|| request.reply(engine.post_tool(&request.attribution, input)?));
+    }
+    let request: Request<&RawValue> = parse("", request)?;
     if request.protocol_version != u64::from(PROTOCOL_VERSION) {
         return Err(Error::Invalid(format!("protocol_version: expected 2, found {}", request.protocol_version)));
     }
@@ -73,7 +81,7 @@ pub fn to_json(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(|error| Error::Internal(error.to_string()))
 }
 
-impl Request<'_> {
+impl<Input> Request<Input> {
     fn reply(&self, result: impl Serialize) -> Result<String> {
         let (operation, attribution) = (self.operation, &self.attribution);
         to_json(&Reply { protocol_version: PROTOCOL_VERSION, operation, attribution, result })
@@ -82,7 +90,7 @@ impl Request<'_> {
 
 /// JavaScript hosts cut strings between the halves of a surrogate pair. No Rust string can hold such text, so it goes
 /// back exactly as it came. Gives `None` if lone surrogates are not what is wrong with the input.
-fn pass_ill_formed(engine: &Engine, request: &Request) -> Option<Result<String>> {
+fn pass_ill_formed(engine: &Engine, request: &Request<&RawValue>) -> Option<Result<String>> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})";
         Regex::new(pattern).expect("the pattern is valid")

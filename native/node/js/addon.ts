@@ -15,6 +15,8 @@ export interface Engine {
   settings(): string;
   /** A `Health`, as JSON. */
   health(): string;
+  /** Starts to open the stores, for a process that lives for one result. */
+  openAhead(): void;
   run(request: string, content?: string): Answer;
   spawn(request: string, content?: string): Promise<Answer>;
   /** An operation on a text by itself. */
@@ -25,6 +27,12 @@ export interface Addon {
   /** The whole command line. It does its own input and output, and returns the exit code. */
   main(args: string[]): number;
   version(): string;
+  /** Waits for the statistics that are still being written. */
+  settle(): void;
+  /** All of standard input, unless it is too large or not UTF-8. */
+  readEvent(): string | null;
+  /** Prints a hook's reply and ends the process. */
+  finish(reply: string): never;
   countTokens(text: string): number;
   /** Whether a shell line is one bare `tokenless retrieve HASH`, and so safe to approve unasked. */
   isPlainRetrieval(line: string): boolean;

@@ -6,6 +6,8 @@ import type * as protocol from "./protocol.js";
 /** Text up to this many UTF-16 units takes about a millisecond, less than is worth handing to another thread. */
 const INLINE_LIMIT = 32_768;
 
+let settlesOnExit = false;
+
 export interface Options {
   /** These win over the environment and the config file. */
   settings?: Partial<protocol.Settings>;
@@ -70,6 +72,13 @@ export class Client {
     } catch (error) {
       throw new TokenlessError(error);
     }
+    if (!settlesOnExit) process.on("exit", addon.settle);
+    settlesOnExit = true;
+  }
+
+  /** Starts to open the stores, for a process that lives for one result. */
+  openAhead(): void {
+    this.#engine.openAhead();
   }
 
   /** The content origin of a tool's results, by `tool_categories.json`. */

@@ -4,6 +4,7 @@
 //! ways. Every entry catches panics, and an error's message starts with its code and a colon.
 
 mod direct;
+pub mod hook;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -27,6 +28,11 @@ pub fn main(args: Vec<String>) -> u32 {
 #[napi(catch_unwind)]
 pub fn version() -> &'static str {
     env!("CARGO_PKG_VERSION")
+}
+
+#[napi(catch_unwind)]
+pub fn settle() {
+    tokenless_core::stats::settle();
 }
 
 #[napi(catch_unwind)]
@@ -64,8 +70,13 @@ impl Engine {
             let options: Options = wire::parse("options", &options)?;
             let engine =
                 tokenless_core::Engine::new(Settings::load(options.settings)?, options.tool_categories.as_deref())?;
-            Ok(Self(Arc::new(engine)))
+            Ok(Self(Arc::new(engine.batching())))
         })
+    }
+
+    #[napi]
+    pub fn open_ahead(&self) {
+        self.0.open_ahead();
     }
 
     /// As JSON.

@@ -5,6 +5,7 @@
 
 mod layout;
 mod merge;
+mod recent;
 mod split;
 mod vocabulary;
 
@@ -27,14 +28,16 @@ pub fn count(text: &str) -> usize {
 
 fn count_part(mut text: &str) -> usize {
     thread_local! {
-        static MERGER: RefCell<merge::Merger> = RefCell::default();
+        static KNOWN: RefCell<(recent::Recent, merge::Merger)> = RefCell::default();
     }
-    MERGER.with_borrow_mut(|merger| {
+    KNOWN.with_borrow_mut(|(recent, merger)| {
         let mut total = 0;
         while !text.is_empty() {
             let (piece, rest) = text.split_at(split::next_piece(text));
             let piece = piece.as_bytes();
-            total += if piece.len() == 1 || vocabulary::rank(piece).is_some() { 1 } else { merger.count(piece) };
+            total += recent.count(text.as_bytes(), piece.len(), || {
+                if piece.len() == 1 || vocabulary::rank(piece).is_some() { 1 } else { merger.count(piece) }
+            });
             text = rest;
         }
         total

@@ -72,8 +72,10 @@ impl<'a> Doc<'a> {
     pub fn new(text: &'a str, may_omit: bool) -> Self {
         let line =
             |text| Line { text: Cow::Borrowed(text), fate: Fate::Shown, exact: false, pinned: false, partial: false };
+        let mut lines = Vec::with_capacity(scan::line_count(text));
+        lines.extend(scan::lines(text).map(line));
         Self {
-            lines: scan::lines(text).map(line).collect(),
+            lines,
             may_omit,
             content_type: ContentType::PlainText,
             ends_with_newline: text.ends_with('\n'),
@@ -105,10 +107,23 @@ impl<'a> Doc<'a> {
 
     /// Every open line in which `read` finds something, with what it found, in order.
     pub fn find<T: Send>(&self, read: impl Fn(&str) -> Option<T> + Sync) -> Vec<(usize, T)> {
-        let read = |at: usize| Some((at, read(self.open(at)?)?));
+        self.find_with(|| (), |(), line| read(line))
+    }
+
+    /// Like `find`, where reading takes working memory, which `prepare` gives once for many lines.
+    pub fn find_with<Memory, T: Send>(
+        &self,
+        prepare: impl Fn() -> Memory + Sync,
+        read: impl Fn(&mut Memory, &str) -> Option<T> + Sync,
+    ) -> Vec<(usize, T)> {
+        let read_part = |start: usize| {
+            let (mut memory, read) = (prepare(), &read);
+            (start..self.lines.len().min(start + PARALLEL_LINES))
+                .filter_map(move |at| Some((at, read(&mut memory, self.open(at)?)?)))
+        };
         match self.lines.len() > PARALLEL_LINES {
-            true => self.all().into_par_iter().filter_map(read).collect(),
-            false => self.all().filter_map(read).collect(),
+            true => self.all().into_par_iter().step_by(PARALLEL_LINES).flat_map_iter(read_part).collect(),
+            false => read_part(0).collect(),
         }
     }
 
@@ -195,9 +210,10 @@ impl<'a> Doc<'a> {
     }
 
     /// Changes a line's layout. The new text may be several lines.
-    pub fn rewrite(&mut self, at: usize, text: String, technique: Technique) {
+    pub fn rewrite(&mut self, at: usize, text: impl Into<Cow<'a, str>>, technique: Technique) {
+        let text = text.into();
         if self.lines[at].text != text {
-            self.lines[at].text = Cow::Owned(text);
+            self.lines[at].text = text;
             self.used(technique);
         }
     }
@@ -250,6 +266,9 @@ impl<'a> Doc<'a> {
 
     /// `None` if nothing changed.
     pub fn into_view(mut self) -> Option<View> {
+        if self.techniques.is_empty() && self.lines.iter().all(|line| line.fate == Fate::Shown) {
+            return None;
+        }
         let (mut parts, mut text) = (Vec::new(), String::new());
         let shown = self.all().map(|at| self.sight(at)).collect();
         let mut trimmed = std::mem::take(&mut self.cut);

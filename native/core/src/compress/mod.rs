@@ -68,6 +68,13 @@ pub struct Input<'a> {
     pub takes_text: bool,
 }
 
+impl Input<'_> {
+    /// Whether the text has this in it. On a large text `str::contains` takes several times as long.
+    fn has(&self, needle: &str) -> bool {
+        memchr::memmem::find(self.text.as_bytes(), needle.as_bytes()).is_some()
+    }
+}
+
 pub fn propose(input: &Input) -> Option<View> {
     let structured = (input.content == Content::Output).then(|| structured(input)).flatten();
     structured.or_else(|| input.takes_text.then(|| text::compress(input)).flatten())

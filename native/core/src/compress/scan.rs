@@ -9,6 +9,11 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
         .map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
 }
 
+/// The number of lines, or one more.
+pub fn line_count(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1
+}
+
 /// Splits off the leading ASCII digits, if there are any.
 pub fn digits(text: &str) -> Option<(&str, &str)> {
     let length = text.bytes().take_while(u8::is_ascii_digit).count();

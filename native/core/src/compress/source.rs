@@ -35,7 +35,7 @@ const SAMPLE_LINES: usize = 200;
 pub fn protect(doc: &mut Doc, input: &Input) {
     if is_code(doc) && !input.rules.knows(input.shell) {
         doc.keep_exact(doc.all());
-    } else if input.text.contains("```") {
+    } else if input.has("```") {
         // What a page, an issue or a subagent's report quotes may be copied into a file.
         let is_fence = |at: &usize| doc.text(*at)[indent(doc.text(*at))..].starts_with("```");
         let fences: Vec<usize> = doc.all().filter(is_fence).collect();

@@ -3,15 +3,21 @@
 //! Text that a carriage return overwrote is dropped only if it is an earlier frame of what follows. Any other is
 //! put on a line of its own.
 
+use bumpalo::Bump;
+
 use super::doc::Doc;
 use crate::protocol::Technique::TerminalCleanup;
 use crate::view::Amount;
 
 const ESCAPE: u8 = 0x1b;
 
-pub fn strip_escapes(doc: &mut Doc) {
-    for (at, plain) in doc.find(without_escapes) {
-        doc.rewrite(at, plain, TerminalCleanup);
+/// The new lines lie in `arena`, since a coloured log has a million of them.
+pub fn strip_escapes<'a>(doc: &mut Doc<'a>, arena: &'a Bump) {
+    let mut plain = String::new();
+    for at in doc.all() {
+        if doc.open(at).is_some_and(|line| write_plain(line, &mut plain)) {
+            doc.rewrite(at, &*arena.alloc_str(&plain), TerminalCleanup);
+        }
     }
 }
 
@@ -33,13 +39,12 @@ pub fn resolve_returns(doc: &mut Doc) {
     }
 }
 
-/// The text that a terminal would print, if the line has escapes. A link's target follows its text, unless it is
-/// that text. An escape that starts no whole sequence stays, so that it cannot swallow the text after it.
-fn without_escapes(line: &str) -> Option<String> {
-    let mut escapes = memchr::memchr_iter(ESCAPE, line.as_bytes()).peekable();
-    escapes.peek()?;
-    let (mut text, mut done, mut link) = (String::with_capacity(line.len()), 0, "");
-    for start in escapes {
+/// Sets `text` to what a terminal would print, and says whether that differs. A link's target follows its text, unless
+/// it is that text. An escape that starts no whole sequence stays, so that it cannot swallow the text after it.
+fn write_plain(line: &str, text: &mut String) -> bool {
+    let (mut done, mut link) = (0, "");
+    text.clear();
+    for start in memchr::memchr_iter(ESCAPE, line.as_bytes()) {
         let Some((length, command)) = sequence(&line[start + 1..]).filter(|_| start >= done) else { continue };
         text.push_str(&line[done..start]);
         done = start + 1 + length;
@@ -50,7 +55,8 @@ fn without_escapes(line: &str) -> Option<String> {
             }
         }
     }
-    Some(text + &line[done..])
+    text.push_str(&line[done..]);
+    done > 0
 }
 
 /// The length of the ECMA-48 sequence that follows an escape, and its text if it is an operating system command.

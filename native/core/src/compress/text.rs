@@ -3,10 +3,12 @@
 //! First comes what decides which lines are needed, then context memory, and last what changes only the layout of the
 //! lines that are left.
 
+use bumpalo::Bump;
+
 use super::doc::Doc;
 use super::{
     Content, Input, code_frames, columns, diagnostics, drawing, folders, git, logs, numbering, progress, repeats, root,
-    search, series, source, terminal, traces,
+    scan, search, series, source, terminal, traces,
 };
 use crate::command::Source;
 use crate::protocol::ContentType;
@@ -16,16 +18,17 @@ use crate::view::View;
 const MAX_LINES: usize = 2_000_000;
 
 pub fn compress(input: &Input) -> Option<View> {
-    if input.text.len() > MAX_LINES && memchr::memchr_iter(b'\n', input.text.as_bytes()).count() > MAX_LINES {
+    if input.text.len() > MAX_LINES && scan::line_count(input.text) > MAX_LINES {
         return None;
     }
+    let arena = Bump::new();
     let mut doc = Doc::new(input.text, input.may_omit);
     match input.content {
         Content::File { numbered } => file(&mut doc, input, numbered),
         Content::EditEcho => file(&mut doc, input, true),
-        Content::Search => matches(&mut doc, input),
-        Content::Listing => listing(&mut doc, input),
-        Content::Output => output(&mut doc, input),
+        Content::Search => matches(&mut doc, input, &arena),
+        Content::Listing => listing(&mut doc, input, &arena),
+        Content::Output => output(&mut doc, input, &arena),
     }
     doc.into_view()
 }
@@ -40,10 +43,10 @@ fn file(doc: &mut Doc, input: &Input, numbered: bool) {
     }
 }
 
-fn matches(doc: &mut Doc, input: &Input) {
+fn matches<'a>(doc: &mut Doc<'a>, input: &Input, arena: &'a Bump) {
     doc.content_type = ContentType::SearchResults;
     if input.shell.programs.iter().any(|program| program.args.iter().any(|arg| arg == "--color=always")) {
-        terminal::strip_escapes(doc);
+        terminal::strip_escapes(doc, arena);
     }
     git::protect_diffs(doc, input);
     let rows = search::rows(|at| doc.text(at), doc.all().end, true);
@@ -59,16 +62,16 @@ fn matches(doc: &mut Doc, input: &Input) {
     }
 }
 
-fn listing(doc: &mut Doc, input: &Input) {
-    terminal::strip_escapes(doc);
+fn listing<'a>(doc: &mut Doc<'a>, input: &Input, arena: &'a Bump) {
+    terminal::strip_escapes(doc, arena);
     terminal::resolve_returns(doc);
     layout(doc, input);
 }
 
-fn output(doc: &mut Doc, input: &Input) {
+fn output<'a>(doc: &mut Doc<'a>, input: &Input, arena: &'a Bump) {
     git::protect_diffs(doc, input);
-    if input.text.contains('\x1b') {
-        terminal::strip_escapes(doc);
+    if input.has("\x1b") {
+        terminal::strip_escapes(doc, arena);
         git::protect_diffs(doc, input);
     }
     source::protect(doc, input);
@@ -76,7 +79,7 @@ fn output(doc: &mut Doc, input: &Input) {
     let rows = if searches { search::rows(|at| doc.text(at), doc.all().end, false) } else { Vec::new() };
     (0..rows.len()).filter(|&at| rows[at].is_some()).for_each(|at| doc.keep_exact(at..at + 1));
     git::compact(doc, input);
-    if input.text.contains('\r') {
+    if input.has("\r") {
         terminal::resolve_returns(doc);
     }
 

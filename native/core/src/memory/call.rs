@@ -117,7 +117,8 @@ impl<'a> Call<'a> {
 }
 
 pub fn lines_of(text: &str, content: Content) -> Vec<Line> {
-    let texts: Vec<&str> = scan::lines(text).collect();
+    let mut texts = Vec::with_capacity(scan::line_count(text));
+    texts.extend(scan::lines(text));
     let text_at = |at: usize| texts.get(at).copied().unwrap_or_default();
     let rows = (content == Content::Search).then(|| search::rows(text_at, texts.len(), false));
     let numbered = |at: usize| match content {

@@ -7,7 +7,7 @@ mod call;
 mod context;
 mod fold;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use self::call::{Call, Title, lines_of};
@@ -18,6 +18,7 @@ use crate::command::ShellLine;
 use crate::compress::Content;
 use crate::compress::doc::Doc;
 use crate::compress::scan::split_folder;
+use crate::lock;
 use crate::protocol::{Attribution, PostToolInput};
 use crate::view::Sight;
 
@@ -127,8 +128,4 @@ impl Recall<'_> {
         lock(&self.visit.context).remember(&self.call, sight);
         self.visit.pass(tokens);
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use tokenless_tokens::count;
 
 use crate::Engine;
+use crate::compress::scan;
 use crate::marker::Hash;
 use crate::protocol::{ContentType, Disposition, Recovery};
-use crate::view::View;
+use crate::view::{Part, Sight, View};
 
 /// Where the host would show only a preview, a view of this size may save the agent a second call.
 const SPILL_BUDGET: usize = 2000;
@@ -16,8 +17,10 @@ const SPILL_BUDGET: usize = 2000;
 /// A view that leaves something out must save this many tokens more than one that does not.
 const MIN_GAIN_FOR_LOSS: usize = 12;
 
-/// A view that saves less than a quarter is compared with the lossless one. One that saves more has won already.
+/// A view is not compared with the lossless one if it saves a quarter, or if memory took out this many times the bytes
+/// that declare its gaps.
 const CLEAR_WIN: (usize, usize) = (3, 4);
+const CLEAR_RECALL: usize = 4;
 
 /// Hosts cut a tool result of about this size, so the notice of a larger original suggests asking for a part.
 const LARGE_ORIGINAL: usize = 25_000;
@@ -63,7 +66,7 @@ pub fn deliver(engine: &Engine, slot: &Slot, propose: impl Fn(bool) -> Option<Vi
         return lossless().ok_or(Disposition::NoSavings);
     }
     let Some(lossy) = slot.fit(fullest) else { return lossless().ok_or(Disposition::NoSavings) };
-    if lossy.tokens * CLEAR_WIN.1 > slot.original_tokens * CLEAR_WIN.0 {
+    if !slot.is_clear_win(&lossy) {
         let rival = lossless();
         if lossy.tokens + MIN_GAIN_FOR_LOSS > rival.as_ref().map_or(slot.original_tokens, |rival| rival.tokens) {
             return rival.ok_or(Disposition::NoSavings);
@@ -82,6 +85,17 @@ impl Slot<'_> {
     /// Whether the model reads all of the original when no view stands in for it.
     pub fn shows_original_whole(&self) -> bool {
         self.host_tokens >= self.original_tokens && self.has_room_for(self.original)
+    }
+
+    /// Whether a view that leaves something out is surely smaller than one that does not.
+    fn is_clear_win(&self, Delivery { view, text, tokens, .. }: &Delivery) -> bool {
+        let recalled_bytes = || {
+            let lines = scan::lines(self.original).zip(&view.shown).filter(|(_, sight)| **sight == Sight::Recalled);
+            lines.map(|(line, _)| line.trim_ascii().len()).sum::<usize>()
+        };
+        let shown_bytes = view.parts.iter().map(|part| if let Part::Text(text) = part { text.len() } else { 0 });
+        tokens * CLEAR_WIN.1 <= self.original_tokens * CLEAR_WIN.0
+            || recalled_bytes() >= (text.len() - shown_bytes.sum::<usize>()) * CLEAR_RECALL
     }
 
     fn has_room_for(&self, text: &str) -> bool {

@@ -8,8 +8,6 @@ pub(crate) mod deliver;
 mod environment;
 mod record;
 
-use std::sync::atomic::Ordering;
-
 use tokenless_tokens::{TOKENIZER_ID, count};
 
 pub(crate) use self::classify::is_excluded;
@@ -24,18 +22,6 @@ impl Engine {
         if input.content.len() > MAX_INPUT_BYTES {
             return Err(Error::TooLarge);
         }
-        if self.rehearsal || !self.is_first_call.swap(false, Ordering::Relaxed) {
-            return self.process(who, input);
-        }
-        // A hook lives for one call, and opening the stores takes about as long as compressing. If no thread can be
-        // had, they are opened when they are needed.
-        std::thread::scope(|scope| {
-            let _ = std::thread::Builder::new().spawn_scoped(scope, || self.open_stores(who));
-            self.process(who, input)
-        })
-    }
-
-    fn process(&self, who: &Attribution, input: PostToolInput) -> Result<PostToolResult> {
         let slot = self.slot(who, &input);
         let class = classify(self, &input);
         let outcome = guard(|| Ok(self.compress(who, &class, &slot, &input))).unwrap_or_else(|_| {

@@ -63,11 +63,11 @@ impl Rules {
             doc.content_type = ContentType::BuildLog;
         }
         // All pins come first, so that one rule's `keep` binds the others.
-        rules.iter().for_each(|rule| rule.pin(doc, shell));
+        let matches: Vec<_> = rules.iter().map(|rule| rule.read(doc, shell)).collect();
         if !shell.picks_lines {
-            rules.iter().for_each(|rule| rule.omit(doc));
+            rules.iter().zip(&matches).for_each(|(rule, matches)| rule.omit(doc, matches));
         }
-        rules.iter().for_each(|rule| rule.pin_spared(doc));
+        matches.iter().for_each(|matches| matches.pin_spared(doc));
     }
 
     fn called_for(&self, doc: &Doc, shell: &ShellLine) -> Vec<&Compiled> {

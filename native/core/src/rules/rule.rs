@@ -66,10 +66,11 @@ struct Noise {
 pub struct Compiled {
     programs: Vec<String>,
     unless: Vec<String>,
-    keep: Patterns,
     strips: Vec<(Strip, Regex)>,
-    /// The `lines` of all noise, and for each pattern the index of its noise.
-    lines: (Patterns, Vec<usize>),
+    /// `keep`, and then the `lines` of all noise.
+    lines: Patterns,
+    /// For each of those patterns, the index of its noise.
+    owners: Vec<Option<usize>>,
     noise: Vec<CompiledNoise>,
 }
 
@@ -81,6 +82,9 @@ struct CompiledNoise {
     next: Patterns,
     chosen_by: Vec<String>,
 }
+
+/// The lines that a rule takes for noise, each with the index of its noise.
+pub struct Matches(Vec<(usize, usize)>);
 
 /// Patterns over a line. The first that matches wins.
 struct Patterns(Option<(DFA, Caches)>);
@@ -95,9 +99,9 @@ impl Rule {
     pub fn compile(self) -> Result<Compiled, String> {
         let all =
             self.fold.into_iter().map(|noise| (noise, true)).chain(self.trim.into_iter().map(|noise| (noise, false)));
-        let (mut patterns, mut owners, mut noise) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut owners, mut patterns, mut noise) = (vec![None; self.keep.len()], self.keep, Vec::new());
         for (Noise { what, lines, before, after, next, chosen_by }, in_place) in all {
-            owners.extend(lines.iter().map(|_| noise.len()));
+            owners.extend(lines.iter().map(|_| Some(noise.len())));
             patterns.extend(lines);
             noise.push(CompiledNoise {
                 what,
@@ -120,9 +124,9 @@ impl Rule {
         Ok(Compiled {
             programs: self.programs,
             unless: self.unless,
-            keep: Patterns::new(&self.keep)?,
             strips,
-            lines: (Patterns::new(&patterns)?, owners),
+            lines: Patterns::new(&patterns)?,
+            owners,
             noise,
         })
     }
@@ -165,36 +169,39 @@ impl Compiled {
         changed
     }
 
-    pub fn pin(&self, doc: &mut Doc, shell: &ShellLine) {
-        let mut pins: Vec<usize> = self.keep.find_in(doc).map(|(at, _)| at).collect();
-        let (patterns, owners) = &self.lines;
+    /// Pins the lines that must stay, and gives those that look like noise.
+    pub fn read(&self, doc: &mut Doc, shell: &ShellLine) -> Matches {
+        let mut found = self.lines.find_in(doc);
+        found.retain_mut(|(at, pattern)| match self.owners[*pattern] {
+            Some(noise) => {
+                *pattern = noise;
+                true
+            }
+            None => {
+                doc.pin(*at);
+                false
+            }
+        });
         for noise in (0..self.noise.len()).filter(|&noise| self.is_given(&self.noise[noise].chosen_by, shell)) {
-            let matches = |at: &usize| patterns.find(doc.open(*at)).is_some_and(|pattern| owners[pattern] == noise);
-            let chosen: Vec<usize> = doc.all().filter(matches).take(MAX_CHOSEN + 1).collect();
-            if chosen.len() <= MAX_CHOSEN {
-                pins.extend(chosen);
+            let chosen = found.iter().filter(|(_, owner)| *owner == noise);
+            if chosen.clone().nth(MAX_CHOSEN).is_none() {
+                chosen.for_each(|(at, _)| doc.pin(*at));
             }
         }
-        pins.into_iter().for_each(|at| doc.pin(at));
+        Matches(found)
     }
 
-    /// What looks like noise and was spared was spared for a reason, which the general compressors cannot see.
-    pub fn pin_spared(&self, doc: &mut Doc) {
-        self.lines.0.find_in(doc).for_each(|(at, _)| doc.pin(at));
-    }
-
-    pub fn omit(&self, doc: &mut Doc) {
+    pub fn omit(&self, doc: &mut Doc, matches: &Matches) {
         let kinds: Vec<_> = self.noise.iter().map(|noise| doc.kind(noise.what.clone(), BuildLogReduction)).collect();
-        let (patterns, owners) = &self.lines;
         if !doc.may_omit {
             return;
         }
         let (mut done, mut searched) = (0, 0);
-        for (at, pattern) in patterns.find_in(doc) {
-            if at < done || doc.is_pinned(at) {
+        for &(at, owner) in &matches.0 {
+            if at < done || doc.is_pinned(at) || !doc.is_shown(at) {
                 continue;
             }
-            let (noise, kind) = (&self.noise[owners[pattern]], kinds[owners[pattern]]);
+            let (noise, kind) = (&self.noise[owner], kinds[owner]);
             let belongs = |patterns: &Patterns, at: usize| patterns.find(doc.open(at)).is_some() && !doc.is_pinned(at);
             let start = at - (searched..at).rev().take_while(|&at| belongs(&noise.before, at)).count();
             let end = at + 1 + (at + 1..).take_while(|&at| belongs(&noise.after, at)).count();
@@ -208,6 +215,17 @@ impl Compiled {
             done = end;
             // No line is searched backwards twice.
             searched = if noise.before.0.is_some() { end } else { searched };
+        }
+    }
+}
+
+impl Matches {
+    /// What looks like noise and was spared was spared for a reason, which the general compressors cannot see.
+    pub fn pin_spared(&self, doc: &mut Doc) {
+        for &(at, _) in &self.0 {
+            if doc.is_shown(at) {
+                doc.pin(at);
+            }
         }
     }
 }
@@ -239,18 +257,25 @@ impl Patterns {
     }
 
     /// Every open line that matches, with its pattern.
-    fn find_in(&self, doc: &Doc) -> impl Iterator<Item = (usize, usize)> + use<> {
-        self.0.as_ref().map(|_| doc.find(|line| self.find(Some(line)))).unwrap_or_default().into_iter()
+    fn find_in(&self, doc: &Doc) -> Vec<(usize, usize)> {
+        let Some((dfa, caches)) = &self.0 else { return Vec::new() };
+        doc.find_with(|| caches.get(), |cache, line| first_match(dfa, cache, line))
     }
 
-    /// A carriage return makes several lines of one, and an error may follow a progress frame so: all must match.
     fn find(&self, line: Option<&str>) -> Option<usize> {
         let (dfa, caches) = self.0.as_ref()?;
-        let mut matches = scan::lines(line?)
-            .chain(line?.is_empty().then_some(""))
-            .map(|line| dfa.try_search_fwd(&mut caches.get(), &Input::new(line).anchored(Anchored::Yes)).ok()?);
-        let first = matches.next()??;
-        matches.all(|found| found.is_some()).then(|| first.pattern().as_usize())
+        first_match(dfa, &mut caches.get(), line?)
+    }
+}
+
+/// A carriage return makes several lines of one, and an error may follow a progress frame so: all must match.
+fn first_match(dfa: &DFA, cache: &mut Cache, text: &str) -> Option<usize> {
+    let mut search = |line: &str| {
+        Some(dfa.try_search_fwd(cache, &Input::new(line).anchored(Anchored::Yes)).ok()??.pattern().as_usize())
+    };
+    match memchr::memchr(b'\n', text.as_bytes()) {
+        None => search(text),
+        Some(_) => scan::lines(text).map(search).min()?,
     }
 }
 

@@ -85,7 +85,8 @@ pub struct Comparison {
 impl Engine {
     /// Opens the statistics for queries, after erasing any text that has expired.
     pub fn stats(&self) -> Stats<'_> {
-        let _ = self.stash.tend(None);
+        self.journal.flush();
+        let _ = self.stash.tend(None, |_| false);
         Stats { engine: self }
     }
 }

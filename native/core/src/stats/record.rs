@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::{Tally, rerun, sls};
 use crate::marker::{Hash, markers_in};
 use crate::protocol::{Attribution, ContentType, PostToolInput, Technique};
-use crate::store::calls::{Labels, Row};
+use crate::store::calls::Row;
+use crate::store::exhibits::Exhibit;
 use crate::store::now;
 use crate::store::retrievals::Outcome;
 use crate::{Engine, Error, Result};
@@ -82,31 +83,34 @@ impl Engine {
         if !self.settings.stats_enabled {
             return;
         }
-        let (at, session, dry_run) = (now(), who.session_id.as_deref(), !self.settings.compression_enabled);
+        let (at, dry_run) = (now(), !self.settings.compression_enabled);
         let techniques = call.replacement.as_ref().map_or(&[][..], |view| view.techniques);
         let shown = call.replacement.as_ref().filter(|_| !dry_run);
         let hash = shown.and_then(|view| view.hash);
-        let exhibit = shown.and_then(|view| {
-            let before = if hash.is_some() { "" } else { call.original };
-            self.stash.exhibit(at, before, view.text, session).ok().flatten()
-        });
-        let (operation, kind) = (&*name_of(&call.kind), &*kind_of(techniques));
-        let tool = if call.tool.is_empty() { operation } else { call.tool };
+        let before = if hash.is_some() { "" } else { call.original };
+        let exhibit = shown.and_then(|view| Exhibit::new(at, before, view.text, who.session_id.is_some()));
         let row = Row {
-            labels: Labels { at, dry_run, operation, agent: &who.agent_id, tool, kind, session },
+            at,
+            dry_run,
+            operation: name_of(&call.kind),
+            agent: who.agent_id.clone(),
+            tool: if call.tool.is_empty() { name_of(&call.kind) } else { call.tool.to_owned() },
+            kind: kind_of(techniques),
+            session: who.session_id.clone(),
             tally,
             bytes: (
                 call.original.len() as i64,
                 call.replacement.as_ref().map_or(call.original, |view| view.text).len() as i64,
             ),
-            techniques: &techniques.iter().map(name_of).collect::<Vec<_>>().join(" "),
-            tool_use: who.tool_use_id.as_deref(),
-            hash: hash.map(Hash::as_str),
-            exhibit,
+            techniques: techniques.iter().map(name_of).collect::<Vec<_>>().join(" "),
+            tool_use: who.tool_use_id.clone(),
+            hash: hash.map(Hash::to_string),
+            exhibit: None,
             context: call.input.and_then(|_| rerun::context(who)),
             print: hash.and(call.input).and_then(rerun::fingerprint),
         };
-        let _ = self.calls.add(&row, |earlier| call.input.is_some_and(|input| rerun::repeats(input, earlier)));
+        self.journal
+            .add(row, exhibit, self.batches, |earlier| call.input.is_some_and(|input| rerun::repeats(input, earlier)));
     }
 
     /// Records the stash's answer to a retrieval.
@@ -117,6 +121,7 @@ impl Engine {
                 Err(Error::Expired(_) | Error::NotFound(_)) => (Outcome::Miss, 0),
                 Err(_) => (Outcome::Error, 0),
             };
+            self.journal.flush();
             let _ = self.calls.served(who, hash, outcome, tokens);
         }
     }
@@ -132,6 +137,7 @@ impl Engine {
                 }
             };
             let outcome = if input.failed() { Outcome::Error } else { Outcome::Hit };
+            self.journal.flush();
             let _ = self.calls.shown(who, &hashes, outcome, tokens.min(u32::MAX as usize));
         }
     }
@@ -142,17 +148,12 @@ impl Engine {
         on_record && session.is_some_and(|session| self.calls.backs_off(session, &kind_of(techniques)))
     }
 
-    /// Does ahead of time what the first record would have to.
-    pub(crate) fn open_stores(&self, who: &Attribution) {
-        if self.keeps_books(who) && self.settings.stats_enabled {
-            let _ = self.calls.open();
-        }
-    }
-
     /// Every call keeps its session's originals alive, whatever is recorded of it.
     fn keeps_books(&self, who: &Attribution) -> bool {
         if !self.rehearsal {
-            let _ = self.stash.tend(who.session_id.as_deref());
+            let session = who.session_id.as_deref();
+            let _ =
+                self.stash.tend(session, |since| self.settings.stats_enabled && self.calls.has_recent(session, since));
         }
         !self.rehearsal
     }

@@ -73,14 +73,21 @@ pub struct Labels<'a> {
 }
 
 #[derive(Default)]
-pub struct Row<'a> {
-    pub labels: Labels<'a>,
+pub struct Row {
+    /// The first seven fields are its [`Labels`].
+    pub at: i64,
+    pub dry_run: bool,
+    pub operation: String,
+    pub agent: String,
+    pub tool: String,
+    pub kind: String,
+    pub session: Option<String>,
     pub tally: Tally,
     pub bytes: (i64, i64),
-    pub techniques: &'a str,
-    pub tool_use: Option<&'a str>,
+    pub techniques: String,
+    pub tool_use: Option<String>,
     /// The original that the view names.
-    pub hash: Option<&'a str>,
+    pub hash: Option<String>,
     /// Where the stash holds its text.
     pub exhibit: Option<i64>,
     /// A hash of the session and the subagent.
@@ -97,16 +104,12 @@ pub struct Fingerprint {
 }
 
 pub struct Calls {
-    pub(super) database: Database,
+    pub(crate) database: Database,
 }
 
 impl Calls {
     pub fn new(settings: &Settings) -> Self {
         Self { database: Database::new(settings.stats_path(), &SCHEMA) }
-    }
-
-    pub fn open(&self) -> Result<()> {
-        self.database.write(PATIENCE, |_| Ok(()))
     }
 
     /// Adds a call. `repeats` says whether it runs again the call before it, whose view left something out.
@@ -121,6 +124,21 @@ impl Calls {
             }
             insert(connection, row).map(drop)
         })
+    }
+
+    /// Adds calls of which none is a re-run.
+    pub fn add_all(&self, rows: &[Row]) -> Result<()> {
+        self.change(|connection| rows.iter().try_for_each(|row| insert(connection, row).map(drop)))
+    }
+
+    /// Whether one of the latest calls is of this session, and no older than `since`.
+    pub fn has_recent(&self, session: Option<&str>, since: i64) -> bool {
+        let recent = "SELECT 1 FROM tokenless_calls
+            WHERE id > (SELECT max(id) FROM tokenless_calls) - ? AND session IS ? AND at >= ? ORDER BY id DESC";
+        let found = self.database.write(Duration::ZERO, |connection| {
+            connection.prepare_cached(recent)?.exists((NEARBY_ROWS, session.map(cut), since))
+        });
+        found.unwrap_or(false)
     }
 
     pub fn clear(&self) -> Result<()> {
@@ -148,7 +166,7 @@ pub(super) fn cut(name: &str) -> &str {
 }
 
 pub(super) fn insert(connection: &Connection, row: &Row) -> rusqlite::Result<i64> {
-    let Row { labels, tally, .. } = row;
+    let tally = &row.tally;
     let insert = "INSERT INTO tokenless_calls (
             context, request, shape, hash, session, at, dry_run, operation, agent, tool, kind, records, before_chars,
             after_chars, before_tokens, after_tokens, views, before_bytes, after_bytes, techniques, tool_use, pid, exhibit)
@@ -158,13 +176,13 @@ pub(super) fn insert(connection: &Connection, row: &Row) -> rusqlite::Result<i64
         row.print.map(|print| print.request),
         row.print.map(|print| print.shape),
         row.hash,
-        labels.session.map(cut),
-        labels.at,
-        labels.dry_run,
-        labels.operation,
-        cut(labels.agent),
-        cut(labels.tool),
-        labels.kind,
+        row.session.as_deref().map(cut),
+        row.at,
+        row.dry_run,
+        row.operation,
+        cut(&row.agent),
+        cut(&row.tool),
+        row.kind,
         tally.records,
         tally.before_chars,
         tally.after_chars,
@@ -174,7 +192,7 @@ pub(super) fn insert(connection: &Connection, row: &Row) -> rusqlite::Result<i64
         row.bytes.0,
         row.bytes.1,
         row.techniques,
-        row.tool_use.map(cut),
+        row.tool_use.as_deref().map(cut),
         std::process::id(),
         row.exhibit,
     ])?;
@@ -191,7 +209,7 @@ fn previous_view(connection: &Connection, row: &Row) -> rusqlite::Result<Option<
         WHERE id > (SELECT max(id) FROM tokenless_calls) - ?2 AND context = ?1 ORDER BY id DESC LIMIT 1";
     let last: Option<(i64, Option<i64>, Option<i64>)> = connection
         .prepare_cached(last)?
-        .query_row((context, NEARBY_ROWS, row.tool_use.map(cut)), |row| row.try_into())
+        .query_row((context, NEARBY_ROWS, row.tool_use.as_deref().map(cut)), |row| row.try_into())
         .optional()?;
     Ok(last.and_then(|(id, request, shape)| Some((id, Fingerprint { request: request?, shape: shape? }))))
 }

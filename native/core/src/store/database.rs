@@ -4,14 +4,14 @@
 //! without those files SQLite cannot open the database from a host's read-only sandbox.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior};
 
-use crate::{Error, Result};
+use crate::{Error, Result, lock};
 
 /// A log that has more pages than this when the database is opened is moved into the database.
 const LOG_PAGES: u32 = 128;
@@ -62,7 +62,7 @@ impl Database {
     /// `work` runs again on a new one. `patience` is how long it waits for another writer.
     pub fn write<T>(&self, patience: Duration, work: impl Fn(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
         let path = self.path.as_deref().ok_or(Error::NoDataDir)?;
-        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = lock(&self.open);
         let found = file_id(path);
         let mut attempt = || -> Result<T, Fault> {
             // A file that was deleted or set aside under us would take writes that no other process can read.
@@ -97,6 +97,13 @@ impl Database {
         read().map_err(|fault| unusable(path, &fault))
     }
 
+    /// Does ahead of time what the first write would have to, if the file exists and nothing stands in the way.
+    pub fn open(&self) {
+        if self.exists() {
+            let _ = self.write(Duration::ZERO, |_| Ok(()));
+        }
+    }
+
     pub fn exists(&self) -> bool {
         self.path.as_deref().is_some_and(Path::exists)
     }
@@ -105,9 +112,10 @@ impl Database {
         make_private(path)?;
         let mut connection = open_with(path, OpenFlags::SQLITE_OPEN_READ_WRITE, patience)?;
         connection.set_prepared_statement_cache_capacity(32);
-        // A slow reader makes the log grow, and the limit shrinks it again.
+        // A checkpoint waits for the disk, so they are few. A slow reader makes the log grow, and the limit shrinks it.
         connection.execute_batch(
-            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608",
+            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 3000;
+            PRAGMA journal_size_limit = 8388608",
         )?;
         // SQLite does not wait for the lock that switches the journal mode, so racing first users retry.
         let started = Instant::now();

@@ -17,25 +17,42 @@ const MAX_BYTES: i64 = 32 << 20;
 /// Larger text is not worth the wait.
 const MAX_TEXT: usize = 1 << 20;
 
+/// The text of the call recorded `at`.
+pub struct Exhibit {
+    at: i64,
+    in_session: bool,
+    /// Before and after. In one frame, a view costs little more than references into its original.
+    text: String,
+    split: usize,
+}
+
+impl Exhibit {
+    /// `before` is empty where a marker names it.
+    pub fn new(at: i64, before: &str, after: &str, in_session: bool) -> Option<Self> {
+        let exhibit = || Self { at, in_session, text: [before, after].concat(), split: before.len() };
+        (before.len().max(after.len()) <= MAX_TEXT).then(exhibit)
+    }
+}
+
 impl Stash {
-    /// Keeps the text of the call recorded `at`, and gives its id. `before` is empty where a marker names it.
-    pub fn exhibit(&self, at: i64, before: &str, after: &str, session: Option<&str>) -> Result<Option<i64>> {
-        if before.len().max(after.len()) > MAX_TEXT {
-            return Ok(None);
+    /// Keeps exhibits, and gives their ids.
+    pub fn exhibit<'a>(&self, exhibits: impl Iterator<Item = &'a Exhibit>) -> Result<Vec<i64>> {
+        let packed = exhibits.map(|exhibit| Ok((exhibit, pack(&exhibit.text)?))).collect::<Result<Vec<_>>>()?;
+        if packed.is_empty() {
+            return Ok(Vec::new());
         }
-        // In one frame, a view costs little more than references into its original.
-        let packed = pack(&[before, after].concat())?;
-        let expires = self.expiry(at, session.is_some());
-        self.database.write(BRIEF_WAIT, |connection| {
-            atomically(connection, || {
-                let insert = "INSERT INTO tokenless_exhibits
+        let add = |connection: &Connection, Exhibit { at, in_session, split, .. }: &Exhibit, packed: &[u8]| {
+            let insert = "INSERT INTO tokenless_exhibits
                 VALUES (ifnull((SELECT max(id) FROM tokenless_exhibits), 0) + length(?4), ?1, ?2, ?3, ?4)";
-                let id = connection.prepare_cached(insert)?.insert((at, expires, before.len() as i64, &packed))?;
-                if id > MAX_BYTES {
-                    erase(connection, "id", id - MAX_BYTES)?;
-                }
-                Ok(Some(id))
-            })
+            let expires = self.expiry(*at, *in_session);
+            let id = connection.prepare_cached(insert)?.insert((at, expires, *split as i64, packed))?;
+            if id > MAX_BYTES {
+                erase(connection, "id", id - MAX_BYTES)?;
+            }
+            Ok(id)
+        };
+        self.database.write(BRIEF_WAIT, |connection| {
+            atomically(connection, || packed.iter().map(|(exhibit, packed)| add(connection, exhibit, packed)).collect())
         })
     }
 

@@ -3,7 +3,7 @@
 mod backoff;
 pub mod calls;
 mod database;
-mod exhibits;
+pub mod exhibits;
 pub mod history;
 pub mod retrievals;
 pub mod stash;

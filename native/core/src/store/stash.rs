@@ -4,16 +4,18 @@
 //! loses its last holder it is overwritten on disk, and only its hash is remembered, to tell "expired" from "unknown".
 
 use std::cell::RefCell;
-use std::sync::{Mutex, PoisonError};
+use std::io;
+use std::sync::Mutex;
 use std::time::Duration;
 
+use rayon::prelude::*;
 use rusqlite::{Connection, OptionalExtension};
 use rustc_hash::FxHashMap;
 
 use super::database::{Database, Schema, atomically, empty_log};
 use super::{exhibits, now};
 use crate::marker::Hash;
-use crate::{Error, Result, Settings};
+use crate::{Error, Result, Settings, lock};
 
 const ENTRY_LIFETIME: Duration = Duration::from_secs(3600);
 const SESSION_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -30,13 +32,16 @@ const MAX_EXPIRED: i64 = 50_000;
 /// A write of this size is moved out of the log at once, or the next hook would have to read it all.
 const LARGE_WRITE: usize = 1 << 20;
 
+/// Larger text is packed on all cores, as frames of this size.
+const FRAME_BYTES: usize = 2 << 20;
+
 /// How long an original waits for another writer, and how long anything does that the agent can do without.
 pub(super) const PATIENCE: Duration = Duration::from_secs(1);
 pub(super) const BRIEF_WAIT: Duration = Duration::from_millis(50);
 
 static SCHEMA: Schema = Schema {
     name: "stash",
-    page_bytes: 4096,
+    page_bytes: 2048,
     migrations: &["
         CREATE TABLE tokenless_originals (hash TEXT PRIMARY KEY, zstd BLOB NOT NULL);
         CREATE TABLE tokenless_holders (name TEXT PRIMARY KEY, seen INTEGER NOT NULL, expires INTEGER NOT NULL)
@@ -56,7 +61,7 @@ static SCHEMA: Schema = Schema {
 };
 
 pub struct Stash {
-    pub(super) database: Database,
+    pub(crate) database: Database,
     lifetime: Option<Duration>,
     capacity: i64,
     /// When this process last did the upkeep for each session.
@@ -131,11 +136,12 @@ impl Stash {
     }
 
     /// Notes that a session is still in use, and erases what has expired. Cheap enough for every call.
-    pub fn tend(&self, session: Option<&str>) -> Result<()> {
+    /// `was_called` says whether the session has had a call since a time, in any process, which will have done this.
+    pub fn tend(&self, session: Option<&str>, was_called: impl FnOnce(i64) -> bool) -> Result<()> {
         let now = now();
         let interval = self.lifetime.map_or(UPKEEP_INTERVAL, |ttl| UPKEEP_INTERVAL.min(ttl / 10)).as_millis() as i64;
         {
-            let mut tended = self.tended.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut tended = lock(&self.tended);
             let key = session.map(str::to_owned);
             if tended.get(&key).is_some_and(|at| now - at < interval) {
                 return Ok(());
@@ -143,7 +149,7 @@ impl Stash {
             tended.retain(|_, at| now - *at < interval);
             tended.insert(key, now);
         }
-        self.upkeep(session, interval)
+        if self.database.exists() && was_called(now - now % interval) { Ok(()) } else { self.upkeep(session, interval) }
     }
 
     /// Renews the session if it was last seen more than `interval` milliseconds ago.
@@ -206,9 +212,16 @@ pub(super) fn pack(text: &str) -> Result<Vec<u8>> {
         /// Setting one up takes longer than packing a typical result.
         static PACKER: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
     }
-    PACKER
-        .with_borrow_mut(|packer| packer.set_compression_level(1).and_then(|()| packer.compress(text.as_bytes())))
-        .map_err(|error| Error::Internal(error.to_string()))
+    let frame = |bytes: &[u8]| {
+        PACKER.with_borrow_mut(|packer| packer.set_compression_level(1).and_then(|()| packer.compress(bytes)))
+    };
+    match text.len() > FRAME_BYTES {
+        true => {
+            text.as_bytes().par_chunks(FRAME_BYTES).map(frame).collect::<io::Result<Vec<_>>>().map(|all| all.concat())
+        }
+        false => frame(text.as_bytes()),
+    }
+    .map_err(|error| Error::Internal(error.to_string()))
 }
 
 /// Asks the next upkeep to empty the log.

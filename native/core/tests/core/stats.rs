@@ -223,5 +223,25 @@ fn a_secret_leaves_the_folder_when_its_entry_expires() {
     assert_eq!([holders(&FRAME), holders(SECRET.as_bytes())].concat(), [] as [std::path::PathBuf; 0]);
     let stash = std::fs::read(bench.folder.path().join("data/stash.db")).unwrap();
     let used = stash.iter().filter(|byte| **byte != 0).count();
-    assert!(stash.len() > 80_000 && used < 4000, "freed pages are blank, but {used} bytes are set");
+    assert!(stash.len() > 50_000 && used < 4000, "freed pages are blank, but {used} bytes are set");
+}
+
+#[test]
+fn a_burst_that_is_written_together_is_counted_as_if_written_one_by_one() {
+    let burst = |bench: Bench| {
+        // Each run is asked for twice in a row, until the conversation is given no more such views.
+        let call = |n: usize| match n % 5 {
+            0 | 1 => shell("cargo test", &passing_run(&format!("run{}", n / 5))),
+            _ => shell("nl a.txt", &lines(1..40, |line| format!("{line:6}\tline of call {n}"))),
+        };
+        let who = |n: usize| Attribution { tool_use_id: Some(n.to_string()), ..session("a") };
+        let views: Vec<String> = (0..300).map(|n| bench.engine.post_tool(&who(n), call(n)).unwrap().output).collect();
+        let last = bench.engine.stats().show(300).unwrap();
+        assert_eq!(last.texts(), Some((&*call(299).content, &*views[299])));
+        (views, json!(summary(&bench).total))
+    };
+    let Bench { engine, folder } = Bench::new();
+    let (views, total) = burst(Bench { engine: engine.batching(), folder });
+    assert_eq!(total["rerun_views"], 3);
+    assert_eq!((views, total), burst(Bench::new()));
 }

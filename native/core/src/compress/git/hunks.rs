@@ -16,7 +16,7 @@ pub struct Hunk {
 pub fn protect(doc: &mut Doc, input: &Input) {
     // `git diff | tail` and `git diff | grep` give changed lines without their `@@`.
     let is_diffing = ["git diff", "git show", "diff"].iter().any(|program| input.shell.runs(program));
-    if !is_diffing && !input.text.contains("@@ -") {
+    if !is_diffing && !input.has("@@ -") {
         return;
     }
     let mut at = 0;

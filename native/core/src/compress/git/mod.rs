@@ -13,13 +13,13 @@ use super::doc::Doc;
 pub use self::hunks::protect as protect_diffs;
 
 pub fn compact(doc: &mut Doc, input: &Input) {
-    if input.text.contains("diff --git ") {
+    if input.has("diff --git ") {
         diff::compact(doc, input);
     }
-    if input.text.contains("Author: ") {
+    if input.has("Author: ") {
         log::compact(doc);
     }
-    if input.text.contains("  (use \"git ") {
+    if input.has("  (use \"git ") {
         status::compact(doc);
     }
     if input.shell.runs("git blame") {
