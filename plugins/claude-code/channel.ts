@@ -19,15 +19,16 @@ let failedAt = 0;
 
 /** Starts the child. Rejects if this release, or this machine, cannot. */
 export async function startChild($: Engine): Promise<{ token: unknown }> {
-  const script = `${$.plugin.root}/child.cjs`;
+  // Left to itself, V8 grows its space for short-lived objects to 32 MB.
+  const args = ["--max-semi-space-size=2", `${$.plugin.root}/child.cjs`];
   // Node takes tens of milliseconds to load certificates, and the user's options are for their programs.
   const env = { NODE_EXTRA_CA_CERTS: "", NODE_OPTIONS: "" };
   try {
     // The installing Node comes first: the one on PATH may be a project's, and too old.
     const { node } = JSON.parse(await $.fs.read(`${$.plugin.root}/tokenless-link.json`));
-    child = await $.process.open({ argv: [node, script], env });
+    child = await $.process.open({ argv: [node, ...args], env });
   } catch {
-    child = await $.process.open({ argv: ["node", script], env });
+    child = await $.process.open({ argv: ["node", ...args], env });
   }
   return child;
 }

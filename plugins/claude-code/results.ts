@@ -96,7 +96,7 @@ export async function shrink(bridge: Bridge, call: Finished): Promise<string | B
   }
   if (content === undefined) return undefined;
 
-  const { view, note } = await bridge.postTool(place, { ...result, content });
+  const { view, note } = await bridge.postTool(place, { content, ...result });
   if (view === undefined && note === undefined) return undefined;
   const text = view === undefined ? shown : before + view + after;
   return note === undefined ? text : `${text}\n\n${note}`;

@@ -142,7 +142,7 @@ export class Bridge {
   }
 
   attribute(place: Place): Attribution {
-    return { ...place, agent_id: this.host };
+    return Object.assign({}, place, { agent_id: this.host });
   }
 
   async #postTool(place: Place, { preview, ...result }: ToolResult): Promise<Outcome> {

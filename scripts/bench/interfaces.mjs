@@ -3,7 +3,7 @@
 
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -16,6 +16,8 @@ import { fileURLToPath } from "node:url";
 
 export const inCheckout = (/** @type {string} */ path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const BINARY = inCheckout("target/release/tokenless");
+/** As `plugins/claude-code/channel.ts` starts the child. */
+const CHILD_FLAG = "--max-semi-space-size=2";
 const { Tokenless } = createRequire(import.meta.url)(inCheckout("dist/index.cjs"));
 
 /** @param {import("./inputs.mjs").Call & { failed?: boolean }} call @param {string} session @returns {Request} */
@@ -43,7 +45,7 @@ export function request({ tool, arguments: args, content, failed }, session) {
   };
 }
 
-/** @param {Interface} run @param {Request[]} requests */
+/** @template Calls, Result @param {(requests: Calls, home: string) => Promise<Result>} run @param {Calls} requests */
 export async function inScratchHome(run, requests) {
   const home = mkdtempSync(join(tmpdir(), "tokenless-bench-"));
   try {
@@ -53,7 +55,15 @@ export async function inScratchHome(run, requests) {
   }
 }
 
-/** @template T @param {T[]} items @param {(item: T) => unknown} work @returns {Promise<Timing>} */
+/** @param {number[]} times */
+const sum = (times) => times.reduce((a, b) => a + b, 0);
+
+/** @param {number | undefined} pid */
+function residentMb(pid) {
+  return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) * 0.001024;
+}
+
+/** @template T @param {Iterable<T>} items @param {(item: T) => unknown} work */
 async function timeEach(items, work) {
   const times = [];
   for (const item of items) {
@@ -61,7 +71,13 @@ async function timeEach(items, work) {
     await work(item);
     times.push(performance.now() - started);
   }
-  return { total_ms: times.reduce((a, b) => a + b), median_ms: times.sort((a, b) => a - b)[times.length >> 1] ?? 0 };
+  const tenth = Math.ceil(times.length / 10);
+  return {
+    total_ms: sum(times),
+    first_ms: sum(times.slice(0, tenth)) / tenth,
+    last_ms: sum(times.slice(-tenth)) / tenth,
+    median_ms: Float64Array.from(times).sort()[times.length >> 1] ?? 0,
+  };
 }
 
 /** The reference takes its home from the user database, so its stores are named too. @param {string} home */
@@ -88,7 +104,7 @@ async function timeLines(home, [program = "", ...args], lines) {
     return replies.next();
   };
   await exchange("{}");
-  const timing = await timeEach(lines, exchange);
+  const timing = { ...(await timeEach(lines, exchange)), resident_mb: residentMb(child.pid) };
   child.stdin.end();
   await once(child, "exit");
   return timing;
@@ -128,31 +144,37 @@ export const perProcess = (command, isReference) => (requests, home) => {
   return timeEach(texts, isReference ? tolerant : (text) => runOnce(home, [...command, "compress"], text));
 };
 
-/** @type {Record<string, Interface>} */
-export const OURS = {
-  api(requests, home) {
+/** @type {Record<string, (requests: Iterable<Request>, home: string) => ReturnType<typeof timeLines>>} */
+export const LONG_LIVED = {
+  async api(requests, home) {
     const tokenless = new Tokenless({ settings: { data_dir: home } });
-    return timeEach(requests, ({ attribution, input }) => tokenless.postTool(attribution, input));
+    const timing = await timeEach(requests, ({ attribution, input }) => tokenless.postTool(attribution, input));
+    return { ...timing, resident_mb: residentMb(process.pid) };
   },
 
   lines: (requests, home) =>
     timeLines(
       home,
       [BINARY, "compress", "--lines"],
-      requests.map((one) => JSON.stringify(one)),
+      Array.from(requests, (one) => JSON.stringify(one)),
     ),
 
   /** The module's round trip to its child. `claude-delay.mjs` times it inside the real host. */
   module(requests, home) {
-    const lines = requests.map(({ attribution, input }, batch) => {
+    const lines = Array.from(requests, ({ attribution, input }, batch) => {
       const call = { tool: input.tool_name, input: input.arguments, shown: input.content, isError: false };
       return JSON.stringify({
         method: "shrink",
         params: { ...call, place: attribution, canRetrieve: true, batch: `${batch}` },
       });
     });
-    return timeLines(home, claudeCode(home, "child.cjs"), lines);
+    return timeLines(home, claudeCode(home, "child.cjs").toSpliced(1, 0, CHILD_FLAG), lines);
   },
+};
+
+/** @type {Record<string, Interface>} */
+export const OURS = {
+  ...LONG_LIVED,
 
   async hook(requests, home) {
     // A command hook cannot replace a Read.

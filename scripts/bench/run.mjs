@@ -5,16 +5,24 @@
 //   --runs DIR     instead, the throughput over recorded runs: one `.jsonl` file a run, and in it
 //                  one `{tool, input, output, is_error}` a line
 //   --hostile      instead, the time and the peak memory of the binary on inputs built to be slow
-//   --soak         instead, the time per call and the memory of one process over 100,000 calls
+//   --soak         instead, the time per call and the memory of each long-lived process over 100,000 calls
 
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { referenceBin } from "../../test/harness/pins.mjs";
 import { COMPRESSORS, generate, HOSTILE } from "./inputs.mjs";
-import { BINARY, inCheckout, inScratchHome, OURS, perProcess, pythonScript, request } from "./interfaces.mjs";
+import {
+  BINARY,
+  inCheckout,
+  inScratchHome,
+  LONG_LIVED,
+  OURS,
+  perProcess,
+  pythonScript,
+  request,
+} from "./interfaces.mjs";
 
 const HEADROOM = "headroom-ai==0.42.*";
 
@@ -98,30 +106,27 @@ async function runs(folder) {
   console.table(table);
 }
 
-/** @type {import("./interfaces.mjs").Interface} */
-async function soak(_, home) {
-  const { Tokenless } = createRequire(import.meta.url)(inCheckout("dist/index.cjs"));
-  const tokenless = new Tokenless({ settings: { data_dir: home } });
-  const table = [];
-  let spent = 0;
+/** One long conversation, and short ones beside it. */
+function* conversations() {
   for (let call = 1; call <= 100_000; call++) {
     const compressor = COMPRESSORS[call % COMPRESSORS.length] ?? "";
-    // One long conversation, and short ones beside it.
-    const session = call % 5 ? "long" : `short ${call >> 9}`;
-    const { attribution, input } = request(generate(compressor, call % 7 ? 600 : 8000, call), session);
-    const started = performance.now();
-    await tokenless.postTool(attribution, input);
-    spent += performance.now() - started;
-    if (call % 10_000) continue;
-    table.push({
-      calls: call,
-      "ms a call": rounded(spent / 10_000),
-      "resident MB": Math.round(process.memoryUsage.rss() / 1e6),
-    });
-    spent = 0;
+    yield request(generate(compressor, call % 7 ? 600 : 8000, call), call % 5 ? "long" : `short ${call >> 9}`);
+  }
+}
+
+/** The API comes first, since its memory is this process's. */
+async function soak() {
+  /** @type {Record<string, Record<string, number>>} */
+  const table = {};
+  for (const [name, run] of Object.entries(LONG_LIVED)) {
+    const timing = await inScratchHome(run, conversations());
+    table[name] = {
+      "first tenth, ms a call": rounded(timing.first_ms),
+      "last tenth": rounded(timing.last_ms),
+      "resident MB": Math.round(timing.resident_mb),
+    };
   }
   console.table(table);
-  return undefined;
 }
 
 /** Peak memory comes from GNU time. @type {import("./interfaces.mjs").Interface} */
@@ -148,5 +153,6 @@ async function hostile(_, home) {
 }
 
 if (flags.runs) await runs(flags.runs);
-else if (flags.soak || flags.hostile) await inScratchHome(flags.soak ? soak : hostile, []);
+else if (flags.soak) await soak();
+else if (flags.hostile) await inScratchHome(hostile, []);
 else await matrix();

@@ -100,14 +100,16 @@ export class Client {
   async postTool(attribution: protocol.Attribution, input: protocol.PostToolInput): Promise<protocol.PostToolResult> {
     if (this.#running++ === 0) this.#overlap++;
     try {
-      const batched = { ...input, batch: input?.batch ?? `overlap ${this.#overlap}` };
+      // Adding a field to a spread makes V8 build a new hidden class each time, and those pile up.
+      const batched = Object.assign({}, input, { batch: input?.batch ?? `overlap ${this.#overlap}` });
       const { content } = batched;
       // Crossing by itself, a lone surrogate would be replaced. As JSON it survives.
       if (typeof content !== "string" || !content.isWellFormed()) {
         return await this.#operate("post_tool", attribution, batched);
       }
-      const answer = await this.#send({ attribution, input: { ...batched, content: "" } }, content);
-      return { ...JSON.parse(answer.json), output: answer.output ?? content };
+      batched.content = "";
+      const answer = await this.#send({ attribution, input: batched }, content);
+      return Object.assign(JSON.parse(answer.json), { output: answer.output ?? content });
     } finally {
       this.#running--;
     }

@@ -13,6 +13,7 @@ mod git;
 mod html;
 pub(crate) mod json;
 mod logs;
+mod messages;
 pub(crate) mod numbering;
 pub(crate) mod progress;
 mod repeats;

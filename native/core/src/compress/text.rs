@@ -7,8 +7,8 @@ use bumpalo::Bump;
 
 use super::doc::Doc;
 use super::{
-    Content, Input, code_frames, columns, diagnostics, drawing, folders, git, logs, numbering, progress, repeats, root,
-    scan, search, series, source, terminal, traces,
+    Content, Input, code_frames, columns, diagnostics, drawing, folders, git, logs, messages, numbering, progress,
+    repeats, root, scan, search, series, source, terminal, traces,
 };
 use crate::command::Source;
 use crate::protocol::ContentType;
@@ -106,6 +106,7 @@ fn output<'a>(doc: &mut Doc<'a>, input: &Input, arena: &'a Bump) {
     }
     layout(doc, input);
     series::share(doc);
+    messages::share(doc);
     root::abbreviate(doc);
 }
 

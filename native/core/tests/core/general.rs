@@ -252,3 +252,16 @@ fn the_padding_of_numbers_goes_only_where_the_command_made_it() {
         assert_eq!(view(command, &numbered(5)), numbered(5), "{command}");
     }
 }
+
+#[test]
+fn a_message_that_many_failures_end_with_is_given_whole_once() {
+    let reason = "cannot open the scratch store because its folder belongs to another account";
+    let failures = |reason: &dyn Fn(usize) -> String| {
+        lines(0..12, |n| format!("case {} broke\n    setup {n}: {}", WORDS[n], reason(n)))
+    };
+    let short = |n| if n == 0 { reason } else { "cannot open the scratch store… [as above]" }.to_owned();
+    assert_eq!(view("./spec", &failures(&|_| reason.to_owned())), failures(&short));
+
+    let one_differs = failures(&|n| reason.replace("account", if n == 7 { "machine" } else { "account" }));
+    assert_eq!(view("./spec", &one_differs), one_differs);
+}
