@@ -1,5 +1,5 @@
 // `npm run fuzz -- [--minutes N] [PARSER…]`: fuzzes each parser for that much CPU time, ten minutes unless given.
-// It needs `cargo install cargo-fuzz`, a C++ compiler and a POSIX shell. Inputs, logs and findings are in `target/fuzz`.
+// It needs cargo-fuzz, a C++ compiler and a POSIX shell. Inputs, logs and findings are in `target/fuzz`.
 
 import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";

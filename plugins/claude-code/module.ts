@@ -94,7 +94,8 @@ export function register(on: On): void {
     const [oldest] = calls.keys();
     if (oldest !== undefined && calls.size > MAX_OPEN_CALLS) calls.delete(oldest);
     if (tool === "Bash") shellUsers.add(context);
-    let outcome = await next(event);
+    // Asking the host takes a millisecond, which is free while the tool runs.
+    let [outcome] = await Promise.all([next(event), context === MAIN && forgetIfCleared($)]);
     const seemsUnread = context === MAIN && outcome.isError && outcome.text?.includes(UNREAD_ERROR);
     if (
       seemsUnread &&
@@ -174,9 +175,11 @@ async function forgetIfRewound($: Engine): Promise<void> {
 
 /** The host and the API can both clear old results without an event. A prompt that got shorter shows it. */
 async function forgetIfCleared($: Engine): Promise<void> {
-  const { tokens = promptTokens } = (await $.session.usage()).context;
-  if (tokens < promptTokens) await forget($, MAIN);
+  const usage = await $.session.usage().catch(() => undefined);
+  const tokens = usage?.context.tokens ?? promptTokens;
+  const hasShrunk = !usage || tokens < promptTokens;
   promptTokens = tokens;
+  if (hasShrunk) await forget($, MAIN).catch(() => {});
 }
 
 /**
@@ -204,7 +207,6 @@ async function shrink($: Engine, block: ToolResultBlock): Promise<ToolResultBloc
   if (!call || shown === undefined) return block;
   const { context } = call;
   const isShort = !block.is_error && typeof shown === "string" && shown.length < SHORT_RESULT;
-  if (context === MAIN && !isShort) await forgetIfCleared($);
   const reply = ask($, "shrink", {
     place: { session_id: await sessionId($), context_id: context, tool_use_id: id },
     tool: call.tool,

@@ -44,8 +44,10 @@ struct Line<'a> {
     exact: bool,
     /// A verdict or a failure, which no compressor may leave out.
     pinned: bool,
-    /// Its text is no longer all there.
-    partial: bool,
+    /// A gap elsewhere in the view points at it.
+    cited: bool,
+    /// What made its text no longer all there.
+    partial: Option<Technique>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,8 +72,14 @@ pub struct Kind(u16);
 
 impl<'a> Doc<'a> {
     pub fn new(text: &'a str, may_omit: bool) -> Self {
-        let line =
-            |text| Line { text: Cow::Borrowed(text), fate: Fate::Shown, exact: false, pinned: false, partial: false };
+        let line = |text| Line {
+            text: Cow::Borrowed(text),
+            fate: Fate::Shown,
+            exact: false,
+            pinned: false,
+            cited: false,
+            partial: None,
+        };
         let mut lines = Vec::with_capacity(scan::line_count(text));
         lines.extend(scan::lines(text).map(line));
         Self {
@@ -129,7 +137,8 @@ impl<'a> Doc<'a> {
 
     pub fn sight(&self, at: usize) -> Sight {
         match self.lines[at].fate {
-            Fate::Shown if !self.lines[at].partial && !self.has_note(at) => Sight::Shown,
+            Fate::Shown if self.lines[at].partial.is_none() && !self.has_note(at) => Sight::Shown,
+            Fate::Shown if self.lines[at].partial == Some(Technique::ContextMemory) => Sight::Recalled,
             Fate::Trimmed(_) => Sight::Decoration,
             Fate::Gone if !self.lines[at].text.contains(char::is_alphanumeric) => Sight::Decoration,
             Fate::Replaced(Technique::ContextMemory) => Sight::Recalled,
@@ -151,6 +160,14 @@ impl<'a> Doc<'a> {
 
     pub fn is_exact(&self, at: usize) -> bool {
         self.lines[at].exact
+    }
+
+    pub fn is_cited(&self, at: usize) -> bool {
+        self.lines[at].cited
+    }
+
+    pub fn cite(&mut self, lines: Range<usize>) {
+        self.lines[lines].iter_mut().for_each(|line| line.cited = true);
     }
 
     pub fn pin(&mut self, at: usize) {
@@ -221,7 +238,7 @@ impl<'a> Doc<'a> {
     /// Rewrites a line so that its text can be rebuilt from the view, but no longer stands there as it was.
     pub fn paraphrase(&mut self, at: usize, text: String, technique: Technique) {
         self.rewrite(at, text, technique);
-        self.lines[at].partial = true;
+        self.lines[at].partial = Some(technique);
     }
 
     /// Rewrites a line without a piece of it, which the closing notice declares.

@@ -67,6 +67,7 @@ pub fn fold(doc: &mut Doc) {
                 (Amount::new(count, "blocks"), format!("one after each of the last {count} entries, each the {same}"))
             }
         };
+        doc.cite(source);
         series.iter().flat_map(|repeat| repeat.lines.clone()).for_each(|at| doc.cover(at, RepeatFolding));
         let place = Some(Place::Lines(first.lines.start..last.lines.end));
         doc.note(last.lines.start, Gap { what: vec![kind], place, detail: Some(detail) }, RepeatFolding);
@@ -83,13 +84,14 @@ fn fold_endings(doc: &mut Doc) {
         let ending = &line[line.floor_char_boundary(line.len() - MIN_ENDING_BYTES)..];
         let source = *sources.entry(hash(ending)).or_insert(at);
         let shared = line.bytes().rev().zip(doc.text(source).bytes().rev()).take_while(|(a, b)| a == b).count();
-        if source != at && shared >= MIN_ENDING_BYTES {
+        if source != at && shared >= MIN_ENDING_BYTES && !doc.is_cited(at) {
             let (start, rest) = line.split_at(line.floor_char_boundary(line.len() - shared + KEPT_ENDING_BYTES));
             let detail =
                 format!("same as the end of the line above that starts \"{}\"", excerpt(doc.text(source).trim(), 60));
             let what = vec![Amount::new(rest.chars().count(), "characters")];
             let gap = Part::Gap(Gap { what, place: None, detail: Some(detail) });
             doc.crop(at, start.to_owned(), vec![gap], RepeatFolding);
+            doc.cite(source..source + 1);
         }
     }
 }

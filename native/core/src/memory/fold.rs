@@ -135,7 +135,7 @@ impl Folder<'_> {
     /// Cuts the end off a very long line of a run that stays, such as an assertion that quotes a whole page.
     fn shorten_message(&self, doc: &mut Doc, at: usize, position: usize) {
         let is_long = |line: &&str| self.is_run && line.len() > 2 * MESSAGE_BYTES && doc.sight(at) == Sight::Shown;
-        let Some(line) = doc.open(at).filter(is_long) else { return };
+        let Some(line) = doc.open(at).filter(is_long).filter(|_| !doc.is_cited(at)) else { return };
         let detail = self.citation(at..at + 1, position).filter(|_| !self.context.is_shadowed(position..position + 1));
         if detail.is_some() {
             let (start, rest) = line.split_at(line.floor_char_boundary(MESSAGE_BYTES));
@@ -164,8 +164,8 @@ impl Folder<'_> {
     }
 }
 
-/// The lines of a stretch that a repeated run keeps, in order: its summary, its failures and a diff's changed lines.
-/// Of the verdicts that begin alike, as those of a workspace's packages do, the last stands for the others.
+/// The lines of a stretch that a repeated run keeps, in order: its summary, its failures, a diff's changed lines and
+/// what a gap points at. Of the verdicts that begin alike, as a workspace's packages' do, the last stands for all.
 fn said_again(doc: &Doc, stretch: Range<usize>) -> Vec<usize> {
     let summary = doc.all().rev().filter(|&at| !is_blank(doc.text(at))).nth(SUMMARY_LINES - 1).unwrap_or(0);
     let reports = |at: usize| !doc.is_exact(at) && is_alarm(doc.text(at));
@@ -176,7 +176,7 @@ fn said_again(doc: &Doc, stretch: Range<usize>) -> Vec<usize> {
             && (doc.is_exact(at) || openings.insert(line.split_ascii_whitespace().next()));
         // A failure's message often stands on the line after its name, or after a blank one.
         let above = (at.saturating_sub(2)..at).rev().find(|&above| !is_blank(doc.text(above)));
-        is_last_verdict || at >= summary || reports(at) || above.is_some_and(reports)
+        is_last_verdict || doc.is_cited(at) || at >= summary || reports(at) || above.is_some_and(reports)
     };
     let mut lines: Vec<usize> = stretch.rev().filter(|&at| stays(at)).collect();
     lines.reverse();

@@ -22,7 +22,7 @@ use self::player::Player;
 use self::sources::Source;
 pub use self::sources::usual_places;
 use crate::stats::{Adder, Breakdown, Summary};
-use crate::{Engine, Result, Settings, guard};
+use crate::{Engine, Result, Settings, guard, lock};
 
 /// Each thread holds a conversation's context memory and its longest line.
 const MAX_THREADS: usize = 8;
@@ -85,7 +85,7 @@ struct Findings {
 
 impl Stage<'_> {
     fn findings(&self) -> MutexGuard<'_, Findings> {
-        self.findings.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.findings)
     }
 }
 

@@ -189,6 +189,18 @@ fn a_persisting_failure_keeps_the_start_of_a_long_message() {
     let view = bench.post(run()).output;
     assert!(view.starts_with("FAIL home\nerror: no title in <p>paragraph 0</p>"), "{view}");
     assert!(view.contains(" characters: same as earlier line 2 of `./check`]\n\n1 failed\n"), "{view}");
+    assert!(bench.post(run()).output.contains(&page), "the same call again is answered in full");
+}
+
+#[test]
+fn a_block_that_a_gap_points_at_is_not_folded() {
+    let block =
+        lines(0..12, |n| format!("  while running step {} of the shared fixture", "abcdefghijkl".split_at(n).1));
+    let run = || tracked(shell("./check", &format!("== first ==\n{block}== second ==\n{block}took a while\ndone\n")));
+    let bench = Bench::new();
+    bench.post(run());
+    let view = bench.post(run()).output;
+    assert!(view.contains("same as the block above") && view.contains(&block), "{view}");
 }
 
 #[test]
