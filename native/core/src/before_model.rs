@@ -52,7 +52,7 @@ impl Engine {
             }
             original.extend([&json, "\n"]);
             text.extend([&smaller.text, "\n"]);
-            original_tokens += slot.original_tokens;
+            original_tokens += slot.original_tokens();
             tokens += smaller.tokens;
         }
         if !original.is_empty() {

@@ -2,8 +2,9 @@
 //!
 //! They skip the pipeline's classification and size thresholds. Their views are delivered like any other.
 
+use std::sync::OnceLock;
+
 use bumpalo::Bump;
-use tokenless_tokens::count;
 
 use crate::categories::Limits;
 use crate::compress::json::{self, Cuts, Document, toon};
@@ -88,7 +89,7 @@ impl Engine {
         outcome: Result<Delivery, Disposition>,
     ) -> Compressed {
         let dry_run = !self.settings.compression_enabled;
-        let before_tokens = slot.original_tokens;
+        let before_tokens = slot.original_tokens();
         let after_tokens = outcome.as_ref().map_or(before_tokens, |delivery| delivery.tokens);
         let (original, replacement) = (slot.original, outcome.as_ref().ok().map(Replacement::from));
         self.record(who, &Call { kind, original, original_tokens: before_tokens, replacement, ..Call::default() });
@@ -102,9 +103,8 @@ impl Engine {
 }
 
 pub(crate) fn slot<'a>(who: &'a Attribution, original: &'a str, recovery: &'a Recovery) -> Slot<'a> {
-    let original_tokens = count(original);
     let session = who.session_id.as_deref();
-    Slot { original, original_tokens, host_tokens: original_tokens, max_chars: None, recovery, session }
+    Slot { original, counted: OnceLock::new(), preview_tokens: None, max_chars: None, recovery, session }
 }
 
 fn within_limit(text: &str) -> Result<&str> {

@@ -1,6 +1,7 @@
 //! Turns a compressor's proposal into the text that the model reads. The promises about size and loss are kept here:
 //! a view is used only if it is smaller with its notice, and only after its original is safely stored.
 
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use tokenless_tokens::count;
@@ -31,9 +32,10 @@ const DEADLINE: Duration = Duration::from_secs(8);
 /// An original, and the conditions under which a view may stand in for it.
 pub struct Slot<'a> {
     pub original: &'a str,
-    pub original_tokens: usize,
-    /// What the host would show by itself.
-    pub host_tokens: usize,
+    /// Its tokens, once they are counted.
+    pub counted: OnceLock<usize>,
+    /// The tokens of what the host would show by itself, where that is not the original.
+    pub preview_tokens: Option<usize>,
     pub max_chars: Option<usize>,
     pub recovery: &'a Recovery,
     pub session: Option<&'a str>,
@@ -68,7 +70,7 @@ pub fn deliver(engine: &Engine, slot: &Slot, propose: impl Fn(bool) -> Option<Vi
     let Some(lossy) = slot.fit(fullest) else { return lossless().ok_or(Disposition::NoSavings) };
     if !slot.is_clear_win(&lossy) {
         let rival = lossless();
-        if lossy.tokens + MIN_GAIN_FOR_LOSS > rival.as_ref().map_or(slot.original_tokens, |rival| rival.tokens) {
+        if lossy.tokens + MIN_GAIN_FOR_LOSS > rival.as_ref().map_or(slot.original_tokens(), |rival| rival.tokens) {
             return rival.ok_or(Disposition::NoSavings);
         }
     }
@@ -82,9 +84,18 @@ pub fn deliver(engine: &Engine, slot: &Slot, propose: impl Fn(bool) -> Option<Vi
 }
 
 impl Slot<'_> {
+    pub fn original_tokens(&self) -> usize {
+        *self.counted.get_or_init(|| count(self.original))
+    }
+
+    /// What the host would show by itself.
+    pub fn host_tokens(&self) -> usize {
+        self.preview_tokens.unwrap_or_else(|| self.original_tokens())
+    }
+
     /// Whether the model reads all of the original when no view stands in for it.
     pub fn shows_original_whole(&self) -> bool {
-        self.host_tokens >= self.original_tokens && self.has_room_for(self.original)
+        self.host_tokens() >= self.original_tokens() && self.has_room_for(self.original)
     }
 
     /// Whether a view that leaves something out is surely smaller than one that does not.
@@ -94,7 +105,7 @@ impl Slot<'_> {
             lines.map(|(line, _)| line.trim_ascii().len()).sum::<usize>()
         };
         let shown_bytes = view.parts.iter().map(|part| if let Part::Text(text) = part { text.len() } else { 0 });
-        tokens * CLEAR_WIN.1 <= self.original_tokens * CLEAR_WIN.0
+        tokens * CLEAR_WIN.1 <= self.original_tokens() * CLEAR_WIN.0
             || recalled_bytes() >= (text.len() - shown_bytes.sum::<usize>()) * CLEAR_RECALL
     }
 
@@ -110,8 +121,8 @@ impl Slot<'_> {
             return None;
         }
         let tokens = count(&text);
-        let spilled = self.host_tokens < self.original_tokens;
-        let fits = tokens < self.host_tokens || spilled && tokens <= SPILL_BUDGET && tokens < self.original_tokens;
+        let spilled = self.host_tokens() < self.original_tokens();
+        let fits = tokens < self.host_tokens() || spilled && tokens <= SPILL_BUDGET && tokens < self.original_tokens();
         fits.then_some(Delivery { view, text, tokens, hash })
     }
 

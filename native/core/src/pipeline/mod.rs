@@ -8,7 +8,9 @@ pub(crate) mod deliver;
 mod environment;
 mod record;
 
-use tokenless_tokens::{TOKENIZER_ID, count};
+use std::sync::OnceLock;
+
+use tokenless_tokens::TOKENIZER_ID;
 
 pub(crate) use self::classify::is_excluded;
 use self::classify::{Class, classify};
@@ -17,6 +19,9 @@ use crate::compress::{self, Input};
 use crate::protocol::*;
 use crate::{Engine, Error, Result, guard};
 
+/// A larger result is counted on other cores while it is compressed.
+const LARGE_BYTES: usize = 512 << 10;
+
 impl Engine {
     pub fn post_tool(&self, who: &Attribution, input: PostToolInput) -> Result<PostToolResult> {
         if input.content.len() > MAX_INPUT_BYTES {
@@ -24,7 +29,14 @@ impl Engine {
         }
         let slot = self.slot(who, &input);
         let class = classify(self, &input);
-        let outcome = guard(|| Ok(self.compress(who, &class, &slot, &input))).unwrap_or_else(|_| {
+        let compress = || match input.content.len() > LARGE_BYTES {
+            true => rayon::in_place_scope(|scope| {
+                scope.spawn(|_| _ = slot.original_tokens());
+                self.compress(who, &class, &slot, &input)
+            }),
+            false => self.compress(who, &class, &slot, &input),
+        };
+        let outcome = guard(|| Ok(compress())).unwrap_or_else(|_| {
             self.memory.reset(who);
             Err(Disposition::Passthrough)
         });
@@ -37,8 +49,8 @@ impl Engine {
             content_type: outcome.as_ref().ok().map(|delivery| delivery.view.content_type),
             applied_operations: Vec::new(),
             recoverability: Recoverability::Lossless,
-            before_tokens: slot.original_tokens,
-            after_tokens: outcome.as_ref().map_or(slot.original_tokens, |delivery| delivery.tokens),
+            before_tokens: slot.original_tokens(),
+            after_tokens: outcome.as_ref().map_or(slot.original_tokens(), |delivery| delivery.tokens),
             stash_keys: Vec::new(),
             tokenizer_id: TOKENIZER_ID.to_owned(),
             additional_context: note,
@@ -63,11 +75,10 @@ impl Engine {
     }
 
     fn slot<'a>(&self, who: &'a Attribution, input: &'a PostToolInput) -> Slot<'a> {
-        let original_tokens = count(&input.content);
         Slot {
             original: &input.content,
-            original_tokens,
-            host_tokens: input.host_tokens.unwrap_or(original_tokens),
+            counted: OnceLock::new(),
+            preview_tokens: input.host_tokens,
             max_chars: input.capabilities.max_output_chars,
             recovery: &input.capabilities.recovery,
             session: who.session_id.as_deref(),
@@ -84,7 +95,7 @@ impl Engine {
         let remembers = self.settings.memory_enabled && input.capabilities.tracks_context == Some(true);
         let visit = remembers.then(|| self.memory.visit(who, input, self.categories.of(&input.tool_name))).flatten();
         let Class::Compressible(content, shell) = class else {
-            visit.inspect(|visit| visit.pass(slot.host_tokens));
+            visit.inspect(|visit| visit.pass(slot.host_tokens()));
             return Err(Disposition::Passthrough);
         };
         let visit = visit.map(|visit| visit.with_text(*content, shell));
@@ -105,8 +116,8 @@ impl Engine {
         match (visit, &outcome) {
             (None, _) => {}
             (Some(visit), Ok(delivery)) => visit.remember(Some(&delivery.view.shown), delivery.tokens),
-            (Some(visit), Err(_)) if slot.shows_original_whole() => visit.remember(None, slot.original_tokens),
-            (Some(visit), Err(_)) => visit.remember(Some(&[]), slot.host_tokens),
+            (Some(visit), Err(_)) if slot.shows_original_whole() => visit.remember(None, slot.original_tokens()),
+            (Some(visit), Err(_)) => visit.remember(Some(&[]), slot.host_tokens()),
         }
         outcome
     }

@@ -16,14 +16,14 @@ pub fn record(
     note: Option<&str>,
 ) {
     if let Class::Retrieval = class {
-        return engine.record_shown(who, input, slot.host_tokens);
+        return engine.record_shown(who, input, slot.host_tokens());
     }
     let call = Call {
         kind: CallKind::Response,
         tool: &input.tool_name,
         original: slot.original,
-        original_tokens: slot.original_tokens,
-        host_tokens: Some(slot.host_tokens),
+        original_tokens: slot.original_tokens(),
+        host_tokens: Some(slot.host_tokens()),
         replacement: delivery.map(Replacement::from),
         note,
         input: Some(input),
