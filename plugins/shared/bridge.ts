@@ -13,7 +13,7 @@ import type {
   Recovery,
 } from "../../native/node/js/protocol.ts";
 import { findPackage, packageOnPath, RUNTIME_FILE } from "./layout.ts";
-import type { Runtime } from "./runtime.ts";
+import { open, type Runtime } from "./runtime.ts";
 
 export const MAX_INPUT_BYTES = 64 * 1024 * 1024;
 const TIMEOUT_MS = 5000;
@@ -51,6 +51,17 @@ export function readSpill(path: string): string | undefined {
   return isUtf8(bytes) ? bytes.toString() : undefined;
 }
 
+/** Loading a second file costs a hook a millisecond, so the package's runtime serves only another release's adapter. */
+function openRuntime(dist: string): Runtime {
+  try {
+    return open({}, dist);
+  } catch {
+    const file = join(dist, RUNTIME_FILE);
+    const runtime: typeof import("./runtime.ts") = (IS_COMMONJS ? require : createRequire(file))(file);
+    return runtime.open();
+  }
+}
+
 export class Bridge {
   readonly host: string;
   readonly runtime: Runtime;
@@ -67,10 +78,7 @@ export class Bridge {
   static open(host: string): Bridge | undefined {
     try {
       const dist = findPackage(__dirname);
-      if (!dist) return undefined;
-      const file = join(dist, RUNTIME_FILE);
-      const { open }: typeof import("./runtime.ts") = (IS_COMMONJS ? require : createRequire(file))(file);
-      return new Bridge(host, open());
+      return dist === undefined ? undefined : new Bridge(host, openRuntime(dist));
     } catch {
       return undefined;
     }

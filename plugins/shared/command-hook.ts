@@ -13,7 +13,7 @@ export function runCommandHook<Event>(host: string, handle: HookHandler<Event>):
   if (!bridge) return void failOpen(() => readFileSync(0))();
   const { addon, client } = bridge.runtime;
   const answer = failOpen(async () => {
-    client.openAhead();
+    client.warmUp();
     const event = addon.readEvent();
     return event && JSON.stringify(await handle(JSON.parse(event), bridge));
   });

@@ -1,5 +1,5 @@
-// The package's side of the link to an adapter, built as `dist/runtime.cjs`. It ships beside the
-// addon, so the two always match, however old the copy of the adapter that loads it.
+// Opens the addon for an adapter. Each adapter bundles it, and it also ships beside the addon as
+// `dist/runtime.cjs`, for a copy of an adapter that a host has kept from another release.
 
 import { type Addon, addonName, loadAddon } from "../../native/node/js/addon.ts";
 import { Client, type Options } from "../../native/node/js/client.ts";
@@ -10,15 +10,15 @@ export interface Runtime {
 }
 
 /** Throws if the addon does not load or is another release's. */
-export function openAddon(): Addon {
-  const addon = loadAddon(__dirname);
+export function openAddon(dist: string = __dirname): Addon {
+  const addon = loadAddon(dist);
   const version = addon.version?.();
   if (version !== VERSION) throw new Error(`${addonName()} is version ${version}, but the package is ${VERSION}`);
   return addon;
 }
 
 /** Also throws if the user's settings are invalid. */
-export function open(options?: Options): Runtime {
-  const addon = openAddon();
+export function open(options?: Options, dist: string = __dirname): Runtime {
+  const addon = openAddon(dist);
   return { addon, client: new Client(addon, options) };
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::categories::Categories;
+use crate::command::ShellLine;
 use crate::marker::Hash;
 use crate::memory::Memory;
 use crate::protocol::*;
@@ -64,14 +65,15 @@ impl Engine {
         Self { batches: true, ..self }
     }
 
-    /// Opens the stores that exist on another thread, while a hook gets its one result ready. If no thread can be had,
-    /// they are opened when they are needed.
-    pub fn open_ahead(&self) {
-        let (calls, stash) = (self.settings.stats_enabled.then(|| self.calls.clone()), self.stash.clone());
-        let _ = std::thread::Builder::new().spawn(move || {
-            calls.inspect(|calls| calls.database.open());
-            stash.database.open();
-        });
+    /// Does what a first call would have to, in the order in which it needs it. A hook runs this on another thread
+    /// while it gets its one result ready. No store is created.
+    pub fn warm_up(&self) {
+        tokenless_tokens::warm_up();
+        self.rules.knows(&ShellLine::read("cd a && make -j2 | tail"));
+        if self.settings.stats_enabled {
+            self.calls.database.open();
+        }
+        self.stash.database.open();
     }
 
     /// Serves only an original whose marker the model has been shown.

@@ -15,8 +15,8 @@ export interface Engine {
   settings(): string;
   /** A `Health`, as JSON. */
   health(): string;
-  /** Starts to open the stores, for a process that lives for one result. */
-  openAhead(): void;
+  /** Gets ready for the first call on another thread, for a process that lives for one result. */
+  warmUp(): void;
   run(request: string, content?: string): Answer;
   spawn(request: string, content?: string): Promise<Answer>;
   /** An operation on a text by itself. */

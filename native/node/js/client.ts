@@ -76,9 +76,9 @@ export class Client {
     settlesOnExit = true;
   }
 
-  /** Starts to open the stores, for a process that lives for one result. */
-  openAhead(): void {
-    this.#engine.openAhead();
+  /** Gets ready for the first call on another thread, for a process that lives for one result. */
+  warmUp(): void {
+    this.#engine.warmUp();
   }
 
   /** The content origin of a tool's results, by `tool_categories.json`. */

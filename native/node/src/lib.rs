@@ -74,9 +74,11 @@ impl Engine {
         })
     }
 
+    /// If no thread can be had, the first call does the work.
     #[napi]
-    pub fn open_ahead(&self) {
-        self.0.open_ahead();
+    pub fn warm_up(&self) {
+        let engine = self.0.clone();
+        let _ = std::thread::Builder::new().spawn(move || engine.warm_up());
     }
 
     /// As JSON.

@@ -13,6 +13,8 @@ use std::cell::RefCell;
 
 use rayon::prelude::*;
 
+pub use self::vocabulary::warm_up;
+
 pub const TOKENIZER_ID: &str = "o200k_base";
 
 /// Larger texts are counted in parallel, in parts of this size. Smaller ones start no thread.

@@ -25,3 +25,12 @@ pub fn rank(token: &[u8]) -> Option<u32> {
         index += 1;
     }
 }
+
+/// Has the system map the tables, which takes half a millisecond of a process's first count.
+pub fn warm_up() {
+    // Linux maps this much around each page that is touched.
+    const STRIDE: usize = 64 << 10;
+    for table in [TABLE, TEXT] {
+        std::hint::black_box(std::hint::black_box(table).iter().step_by(STRIDE).max().copied());
+    }
+}
