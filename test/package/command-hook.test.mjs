@@ -74,14 +74,21 @@ const addonOf = (box) => {
   );
 };
 
+const renumber = (box, file) => box.write(file, box.read(file).replaceAll(/"\d+\.\d+\.\d+"/g, '"99.0.0"'));
+
+test("an adapter of another release works through the package's runtime", async (t) => {
+  const box = await installed(t);
+  renumber(box, join(box.adapters, HOOK));
+  assertCompressedRun(shown(await box.hook(HOOK, event())));
+});
+
 /** Each fault, and what `doctor` must say about it. */
 const FAULTS = {
   "a missing addon": [(box) => rmSync(addonOf(box)), /no addon for \w+-\w+/],
   "an addon for another machine": [(box) => box.write(addonOf(box), "not a library ".repeat(99)), /\.node/],
   "an addon of another release": [
     (box) => {
-      const runtime = join(box.package, "dist/runtime.cjs");
-      box.write(runtime, box.read(runtime).replaceAll(/"\d+\.\d+\.\d+"/g, '"99.0.0"'));
+      for (const file of [join(box.package, "dist/runtime.cjs"), join(box.adapters, HOOK)]) renumber(box, file);
     },
     /but the package is 99\.0\.0/,
   ],
