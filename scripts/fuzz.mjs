@@ -35,6 +35,28 @@ const MARKER = "tokenless retrieve a01234567890123456789012";
 const capabilities = { recovery: { kind: "shell" } };
 const result = { result_kind: "tool", tool_name: "Bash", status: "error", content_origin: "command_output" };
 
+/** One call as Claude Code, Codex, any other agent and OpenCode record it. @param {string} output */
+function transcripts(output) {
+  const [input, timestamp] = [{ command: "cargo test" }, "2030-01-01T00:00:00Z"];
+  const use = { type: "tool_use", id: "1", name: "Bash", input };
+  const answer = { type: "tool_result", tool_use_id: "1", content: output, is_error: true };
+  const call = { type: "function_call", call_id: "1", name: "rows", namespace: "mcp__db", arguments: "{}" };
+  const state = { status: "completed", input, output, time: { start: 1, compacted: 2 }, metadata: { exit: 1 } };
+  return [
+    [use, answer].map((block) => ({
+      type: "user",
+      timestamp,
+      message: { content: [block], usage: { input_tokens: 9 } },
+    })),
+    [call, { type: "function_call_output", call_id: "1", output }].map((payload) => ({
+      type: "response_item",
+      payload,
+    })),
+    [{ event: "compact" }, { tool: "Bash", input, output, exit_code: 1 }],
+    [{ type: "tool", tool: "bash", callID: "1", state }],
+  ].map((lines) => lines.map((line) => JSON.stringify(line)).join("\n"));
+}
+
 /** What each parser's search starts from. @type {Record<string, string[]>} */
 const SEEDS = {
   shell: [...fixtures.map(({ command }) => command), `${MARKER} --grep 'a b' -C 2`, 'bash -c "A=$(cat <<E\nb\nE\n)"'],
@@ -54,6 +76,12 @@ const SEEDS = {
     ...["2-4", "a+", "$..name"].map((selector) => `${selector}\n${JSON.stringify([TOOL], null, 1)}`),
   ],
   tokens: outputs.map((output) => output.slice(0, 400)),
+  transcript: [
+    ...generated("test run"),
+    "Exit code 1\nno",
+    "Wall time: 1\nOutput:\n[]",
+    "<persisted-output>a</persisted-output>",
+  ].flatMap(transcripts),
 };
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { minutes: { type: "string" } } });

@@ -11,11 +11,12 @@ use serde_json::Value;
 use tokenless_core::command::{ShellLine, is_plain_retrieval};
 use tokenless_core::marker::Hash;
 use tokenless_core::protocol::*;
+use tokenless_core::replay::replay;
 use tokenless_core::select::Selector;
 use tokenless_core::{Engine, Settings, count_tokens, wire};
 
-static FULL: LazyLock<Engine> = LazyLock::new(|| engine(false));
-static LOSSLESS: LazyLock<Engine> = LazyLock::new(|| engine(true));
+static FULL: LazyLock<Engine> = LazyLock::new(|| Engine::rehearsal(settings(false)).unwrap());
+static LOSSLESS: LazyLock<Engine> = LazyLock::new(|| Engine::rehearsal(settings(true)).unwrap());
 
 static CHECK: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("PARSER").unwrap_or_default().as_str() {
     "shell" => shell,
@@ -28,14 +29,15 @@ static CHECK: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("PARSER"
     "schema" => schema,
     "request" => request,
     "tokens" => tokens,
+    "transcript" => transcript,
     other => panic!("PARSER is {other:?}"),
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| CHECK(&String::from_utf8_lossy(bytes)));
 
-fn engine(lossless_only: bool) -> Engine {
+fn settings(lossless_only: bool) -> Settings {
     let data_dir = Some(std::env::temp_dir().join("tokenless-fuzz-never-made"));
-    Engine::rehearsal(Settings { lossless_only, data_dir, ..Settings::default() }).unwrap()
+    Settings { lossless_only, data_dir, ..Settings::default() }
 }
 
 fn who() -> Attribution {
@@ -167,6 +169,19 @@ fn request(text: &str) {
     for selector in [lines, path, Selector { grep: given, context: 1, max_chars, ..Selector::default() }] {
         let _ = selector.apply(original.to_owned());
     }
+}
+
+/// The text is a transcript of JSON lines, and its last line is also a part in OpenCode's store.
+fn transcript(text: &str) {
+    let folder = std::env::temp_dir().join(format!("tokenless-fuzz-{}", std::process::id()));
+    let part = text.lines().next_back().unwrap_or_default();
+    for (name, text) in [("a.jsonl", text), ("storage/message/s/m.json", "{}"), ("storage/part/m/p.json", part)] {
+        std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+        std::fs::write(folder.join(name), text).unwrap();
+    }
+    let found = replay(settings(false), std::slice::from_ref(&folder), 1, |_, _| {}).unwrap();
+    std::fs::remove_dir_all(folder).unwrap();
+    assert!(found.unreadable.is_empty(), "a bad line is skipped: {:?}", found.unreadable);
 }
 
 fn tokens(text: &str) {
