@@ -59,7 +59,7 @@ impl Engine {
             || shell.may_print_file()
             || shell.sources.contains(&Source::Log)
             || self.rules.knows(shell)
-            || is_excluded(self, line, shell)
+            || is_excluded(self, shell)
             // rtk would take it for an option of its own.
             || line.starts_with('-')
     }

@@ -36,6 +36,8 @@ pub enum Source {
 
 #[derive(Debug, Default)]
 pub struct ShellLine {
+    /// The line as it was typed. A call of any other tool has none.
+    pub text: Option<String>,
     pub programs: Vec<Program>,
     pub sources: Vec<Source>,
     /// The files that it names and prints.
@@ -56,7 +58,8 @@ pub struct ShellLine {
 
 impl ShellLine {
     pub fn read(line: &str) -> Self {
-        let mut read = Self { is_retrieval: markers_in(line).next().is_some(), ..Self::default() };
+        let is_retrieval = markers_in(line).next().is_some();
+        let mut read = Self { text: Some(line.to_owned()), is_retrieval, ..Self::default() };
         read.add(line, MAX_SCRIPTS);
         read
     }

@@ -113,6 +113,11 @@ impl<'a> Doc<'a> {
         self.lines.get(at).filter(|line| line.fate == Fate::Shown && !line.exact).map(|line| &*line.text)
     }
 
+    /// The text of an open line of which no piece is left out, and after which no gap stands.
+    pub fn whole(&self, at: usize) -> Option<&str> {
+        self.open(at).filter(|_| self.sight(at) == Sight::Shown)
+    }
+
     /// Every open line in which `read` finds something, with what it found, in order.
     pub fn find<T: Send>(&self, read: impl Fn(&str) -> Option<T> + Sync) -> Vec<(usize, T)> {
         self.find_with(|| (), |(), line| read(line))

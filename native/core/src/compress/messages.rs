@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 
 use super::doc::Doc;
 use crate::protocol::Technique::RepeatFolding;
-use crate::view::Sight;
 
 const MIN_BYTES: usize = 72;
 const OPENING_BYTES: usize = 24;
@@ -19,10 +18,8 @@ const MAX_STARTS: usize = 4;
 const MAX_LINES: usize = 20_000;
 
 pub fn share(doc: &mut Doc) {
-    let lines = || {
-        let is_plain = |(at, line): &(usize, &str)| doc.sight(*at) == Sight::Shown && !line.contains('\n');
-        doc.all().filter_map(|at| Some((at, doc.open(at).filter(|line| line.len() > MIN_BYTES)?))).filter(is_plain)
-    };
+    let is_long = |line: &&str| line.len() > MIN_BYTES && !line.contains('\n');
+    let lines = || doc.all().filter_map(|at| Some((at, doc.whole(at).filter(is_long)?)));
     if lines().nth(MAX_LINES).is_some() {
         return;
     }

@@ -11,7 +11,7 @@ use super::doc::Doc;
 use super::scan::{excerpt, hash, indent, is_blank};
 use super::signal::is_alarm;
 use crate::protocol::Technique::RepeatFolding;
-use crate::view::{Amount, Gap, Part, Place, Sight};
+use crate::view::{Amount, Gap, Part, Place};
 
 /// A block is worth a look back only if this much of it would be shown.
 const MIN_BLOCK_BYTES: usize = 110;
@@ -79,12 +79,14 @@ pub fn fold(doc: &mut Doc) {
 fn fold_endings(doc: &mut Doc) {
     let mut sources = FxHashMap::default();
     for at in doc.all() {
-        let is_long = |line: &&str| line.len() > MIN_ENDING_BYTES && doc.sight(at) == Sight::Shown;
-        let Some(line) = doc.open(at).filter(is_long) else { continue };
+        let Some(line) = doc.whole(at).filter(|line| line.len() > MIN_ENDING_BYTES) else { continue };
         let ending = &line[line.floor_char_boundary(line.len() - MIN_ENDING_BYTES)..];
         let source = *sources.entry(hash(ending)).or_insert(at);
+        if source == at || doc.is_cited(at) {
+            continue;
+        }
         let shared = line.bytes().rev().zip(doc.text(source).bytes().rev()).take_while(|(a, b)| a == b).count();
-        if source != at && shared >= MIN_ENDING_BYTES && !doc.is_cited(at) {
+        if shared >= MIN_ENDING_BYTES {
             let (start, rest) = line.split_at(line.floor_char_boundary(line.len() - shared + KEPT_ENDING_BYTES));
             let detail =
                 format!("same as the end of the line above that starts \"{}\"", excerpt(doc.text(source).trim(), 60));

@@ -8,7 +8,6 @@
 use super::doc::Doc;
 use super::signal::is_alarm;
 use crate::protocol::Technique::RepeatFolding;
-use crate::view::Sight;
 
 /// Fewer lines, or less in common, are quicker to read as they are.
 const MIN_LINES: usize = 16;
@@ -19,7 +18,7 @@ const MAX_WORD_BYTES: usize = 80;
 pub fn share(doc: &mut Doc) {
     let mut at = 0;
     while at + MIN_LINES <= doc.all().end {
-        let line = |at: usize| doc.open(at).filter(|_| doc.sight(at) == Sight::Shown && !doc.is_pinned(at));
+        let line = |at: usize| doc.whole(at).filter(|_| !doc.is_pinned(at));
         let Some((before, after)) = line(at).zip(line(at + 1)).and_then(|(first, second)| frame(first, second)) else {
             at += 1;
             continue;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::command::ShellLine;
-use crate::compress::scan::{self, hash, split_folder};
+use crate::compress::scan::{self, excerpt, hash, split_folder};
 use crate::compress::{Content, numbering, search};
 use crate::protocol::PostToolInput;
 
@@ -13,7 +13,7 @@ const MAX_BYTES: usize = 1 << 20;
 /// An agent that reads no more than this is looking before an edit.
 const SMALL_READ_LINES: usize = 100;
 
-/// A longer path or command is quoted by its end.
+/// A longer path is quoted by its end, and a longer command by its start and its end.
 const MAX_LABEL_CHARS: usize = 100;
 
 pub struct Call<'a> {
@@ -65,7 +65,7 @@ pub struct Line {
 
 impl<'a> Call<'a> {
     pub fn new(input: &'a PostToolInput, content: Content, shell: &'a ShellLine) -> Self {
-        let command = input.shell_line().filter(|_| input.command.is_some() || !shell.programs.is_empty());
+        let command = shell.text.as_deref();
         let path = input
             .file_argument()
             .filter(|_| command.is_none() && matches!(content, Content::File { .. } | Content::EditEcho));
@@ -77,15 +77,16 @@ impl<'a> Call<'a> {
             }
             _ => tail(path),
         };
-        let arguments = || input.arguments.as_ref().map(Value::to_string).unwrap_or_default();
+        let arguments =
+            input.arguments.as_ref().filter(|_| command.is_none()).map(Value::to_string).unwrap_or_default();
         let (label, brief) = match (command, path) {
             (Some(command), _) => {
                 let after_cd =
                     command.strip_prefix("cd ").and_then(|rest| rest.split_once(" && ")).map(|(_, rest)| rest);
-                (format!("`{}`", tail(after_cd.unwrap_or(command))), None)
+                (format!("`{}`", ends(after_cd.unwrap_or(command))), None)
             }
             (_, Some(path)) => (of_file(path), Some(of_file(split_folder(path).1))),
-            _ => (format!("{} {}", input.tool_name, tail(&arguments())), None),
+            _ => (format!("{} {}", input.tool_name, tail(&arguments)), None),
         };
         // The shell's working directory may change between calls, so only an absolute path is sure there.
         let printed = match shell.files.as_slice() {
@@ -96,7 +97,7 @@ impl<'a> Call<'a> {
         };
         let names =
             path.into_iter().chain(shell.files.iter().map(String::as_str)).map(|path| split_folder(path).1).collect();
-        let signature = command.map_or_else(|| hash(&arguments()), hash) ^ hash(&input.tool_name);
+        let signature = hash(command.unwrap_or(&arguments)) ^ hash(&input.tool_name);
         let title = Title { label, brief, file: path.or(printed).map(str::to_owned) };
         Self { input, content, title, names, signature, lines }
     }
@@ -158,7 +159,23 @@ fn strong_hash(text: &str) -> u64 {
 }
 
 fn tail(text: &str) -> String {
-    let start = text.char_indices().nth_back(MAX_LABEL_CHARS - 1).map_or(0, |(at, _)| at);
-    let words: Vec<&str> = text[start..].split_whitespace().collect();
-    format!("{}{}", if start > 0 { "…" } else { "" }, words.join(" "))
+    let start = start_of_last(MAX_LABEL_CHARS, text);
+    format!("{}{}", if start > 0 { "…" } else { "" }, on_one_line(&text[start..]))
+}
+
+/// The end alone may be the middle of a here-document, and the start alone may be shared by many commands.
+fn ends(command: &str) -> String {
+    if start_of_last(MAX_LABEL_CHARS, command) == 0 {
+        return on_one_line(command);
+    }
+    let end = &command[start_of_last(MAX_LABEL_CHARS * 3 / 5, command)..];
+    on_one_line(&(excerpt(command, MAX_LABEL_CHARS * 2 / 5) + end))
+}
+
+fn start_of_last(chars: usize, text: &str) -> usize {
+    text.char_indices().nth_back(chars - 1).map_or(0, |(at, _)| at)
+}
+
+fn on_one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

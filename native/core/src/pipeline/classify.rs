@@ -31,7 +31,7 @@ pub fn classify(engine: &Engine, input: &PostToolInput) -> Class {
     if input.result_kind == ResultKind::Retrieve || shell.is_retrieval {
         return Class::Retrieval;
     }
-    if exempt || shell.runs("rtk") || command.is_some_and(|line| is_excluded(engine, line, &shell)) {
+    if exempt || shell.runs("rtk") || is_excluded(engine, &shell) {
         return Class::Exempt;
     }
     let from_file = matches!(input.content_origin, ContentOrigin::FileContent | ContentOrigin::FileRead);
@@ -62,10 +62,10 @@ fn of_shell(shell: &ShellLine) -> Content {
     }
 }
 
-pub fn is_excluded(engine: &Engine, line: &str, shell: &ShellLine) -> bool {
+pub fn is_excluded(engine: &Engine, shell: &ShellLine) -> bool {
     let excluded = |text: &str| engine.excluded.is_match(text);
     !engine.excluded.is_empty()
-        && (excluded(line.trim())
+        && (shell.text.as_ref().is_some_and(|line| excluded(line.trim()))
             || shell.programs.iter().any(|program| {
                 excluded(&program.name) || excluded(&format!("{} {}", program.name, program.args.join(" ")))
             }))

@@ -81,10 +81,9 @@ pub fn note(engine: &Engine, input: &PostToolInput, shown: &str) -> Option<Strin
     if !is_command || !has_failed(input) || engine.excluded.is_match(&input.tool_name) || shown.contains(PREFIX) {
         return None;
     }
-    let line = input.shell_line().unwrap_or_default();
-    let shell = ShellLine::read(line);
+    let shell = input.shell_line().map(ShellLine::read).unwrap_or_default();
     let quotes_files = shell.sources.iter().any(|source| !matches!(source, Source::Program | Source::Listing));
-    if quotes_files || shell.is_retrieval || is_excluded(engine, line, &shell) {
+    if quotes_files || shell.is_retrieval || is_excluded(engine, &shell) {
         return None;
     }
     let lower = shown.to_ascii_lowercase();

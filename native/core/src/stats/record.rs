@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Tally, rerun, sls};
 use crate::marker::{Hash, markers_in};
 use crate::protocol::{Attribution, ContentType, PostToolInput, Technique};
-use crate::store::calls::Row;
+use crate::store::calls::{Labels, Row};
 use crate::store::exhibits::Exhibit;
 use crate::store::now;
 use crate::store::retrievals::Outcome;
@@ -89,7 +89,7 @@ impl Engine {
         let hash = shown.and_then(|view| view.hash);
         let before = if hash.is_some() { "" } else { call.original };
         let exhibit = shown.and_then(|view| Exhibit::new(at, before, view.text, who.session_id.is_some()));
-        let row = Row {
+        let labels = Labels {
             at,
             dry_run,
             operation: name_of(&call.kind),
@@ -97,6 +97,9 @@ impl Engine {
             tool: if call.tool.is_empty() { name_of(&call.kind) } else { call.tool.to_owned() },
             kind: kind_of(techniques),
             session: who.session_id.clone(),
+        };
+        let row = Row {
+            labels,
             tally,
             bytes: (
                 call.original.len() as i64,

@@ -7,6 +7,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
+use crate::compress::scan::line_count;
 use crate::protocol::{Attribution, PostToolInput};
 use crate::store::calls::Fingerprint;
 
@@ -43,7 +44,7 @@ fn of_line(input: &PostToolInput, line: &str) -> i64 {
 fn shape(output: &str) -> i64 {
     // Reading a huge output would take as long as compressing it, and its number of lines tells nearly as much.
     if output.len() > 1 << 20 {
-        return memchr::memchr_iter(b'\n', output.as_bytes()).count() as i64;
+        return line_count(output) as i64;
     }
     let is_figure = |word: &&str| word.bytes().find(|byte| !b"([".contains(byte)).is_some_and(|b| b.is_ascii_digit());
     let words = output.split_ascii_whitespace().filter(|word| !is_figure(word));

@@ -69,7 +69,7 @@ impl Adder {
         Self { summary: Summary::default(), of_dry_runs, zone: TimeZone::system(), day: Default::default() }
     }
 
-    pub fn add(&mut self, labels: &Labels, tally: &Tally) {
+    pub fn add(&mut self, labels: &Labels<&str>, tally: &Tally) {
         let at = Timestamp::from_millisecond(labels.at).unwrap_or_default();
         if !self.day.1.contains(&labels.at) {
             let time = at.to_zoned_datetime(self.zone.clone());

@@ -60,28 +60,21 @@ static SCHEMA: Schema = Schema {
 
 /// What the figures of a row are grouped by.
 #[derive(Clone, Copy, Default)]
-pub struct Labels<'a> {
+pub struct Labels<Text> {
     /// Milliseconds since the Unix epoch.
     pub at: i64,
     pub dry_run: bool,
-    pub operation: &'a str,
-    pub agent: &'a str,
-    pub tool: &'a str,
+    pub operation: Text,
+    pub agent: Text,
+    pub tool: Text,
     /// The kind of view, or nothing.
-    pub kind: &'a str,
-    pub session: Option<&'a str>,
+    pub kind: Text,
+    pub session: Option<Text>,
 }
 
 #[derive(Default)]
 pub struct Row {
-    /// The first seven fields are its [`Labels`].
-    pub at: i64,
-    pub dry_run: bool,
-    pub operation: String,
-    pub agent: String,
-    pub tool: String,
-    pub kind: String,
-    pub session: Option<String>,
+    pub labels: Labels<String>,
     pub tally: Tally,
     pub bytes: (i64, i64),
     pub techniques: String,
@@ -166,7 +159,7 @@ pub(super) fn cut(name: &str) -> &str {
 }
 
 pub(super) fn insert(connection: &Connection, row: &Row) -> rusqlite::Result<i64> {
-    let tally = &row.tally;
+    let Row { labels, tally, .. } = row;
     let insert = "INSERT INTO tokenless_calls (
             context, request, shape, hash, session, at, dry_run, operation, agent, tool, kind, records, before_chars,
             after_chars, before_tokens, after_tokens, views, before_bytes, after_bytes, techniques, tool_use, pid, exhibit)
@@ -176,13 +169,13 @@ pub(super) fn insert(connection: &Connection, row: &Row) -> rusqlite::Result<i64
         row.print.map(|print| print.request),
         row.print.map(|print| print.shape),
         row.hash,
-        row.session.as_deref().map(cut),
-        row.at,
-        row.dry_run,
-        row.operation,
-        cut(&row.agent),
-        cut(&row.tool),
-        row.kind,
+        labels.session.as_deref().map(cut),
+        labels.at,
+        labels.dry_run,
+        labels.operation,
+        cut(&labels.agent),
+        cut(&labels.tool),
+        labels.kind,
         tally.records,
         tally.before_chars,
         tally.after_chars,

@@ -22,7 +22,7 @@ pub enum Wanted<'a> {
 
 impl Calls {
     /// Visits the figures of every call that passes the filter, those in the daily totals included.
-    pub fn scan(&self, filter: &Filter, mut visit: impl FnMut(&Labels, &Tally)) -> Result<()> {
+    pub fn scan(&self, filter: &Filter, mut visit: impl FnMut(&Labels<&str>, &Tally)) -> Result<()> {
         let figures = Tally::COLUMNS.join(", ");
         let mut query = format!(
             "SELECT {LABELS}, session, {figures} FROM tokenless_calls WHERE (?1 ISNULL OR session = ?1) AND id >= ifnull(
@@ -61,7 +61,7 @@ impl Calls {
     }
 }
 
-fn labels<'a>(row: &'a Row) -> rusqlite::Result<Labels<'a>> {
+fn labels<'a>(row: &'a Row) -> rusqlite::Result<Labels<&'a str>> {
     let text = |column: usize| -> rusqlite::Result<&str> { Ok(row.get_ref(column)?.as_str()?) };
     Ok(Labels {
         at: row.get(0)?,

@@ -7,7 +7,7 @@
 use rusqlite::{Connection, OptionalExtension};
 
 use super::backoff::regret;
-use super::calls::{Calls, Row, cut, insert};
+use super::calls::{Calls, Labels, Row, cut, insert};
 use super::now;
 use crate::Result;
 use crate::marker::Hash;
@@ -108,16 +108,15 @@ fn charge_view(
     let call = match own.map_or_else(|| latest(None), |call| Ok(Some(call)))? {
         Some(call) => call,
         None => {
-            let row = Row {
+            let labels = Labels {
                 at: now(),
                 operation: "retrieve".to_owned(),
                 agent: who.agent_id.clone(),
                 tool: "retrieve".to_owned(),
                 session: who.session_id.clone(),
-                hash: hash.map(str::to_owned),
-                ..Row::default()
+                ..Labels::default()
             };
-            insert(connection, &row)?
+            insert(connection, &Row { labels, hash: hash.map(str::to_owned), ..Row::default() })?
         }
     };
     adjust(connection, call, charge, 1)?;

@@ -73,6 +73,15 @@ fn lines_match_across_tools_but_only_the_same_file_is_unchanged() {
 }
 
 #[test]
+fn a_long_command_is_cited_by_its_start_and_its_end() {
+    let (bench, report) = (Bench::new(), source(200).join("\n"));
+    let message = "Reword the help of every option.\n".repeat(9);
+    bench.post(tracked(shell(&format!("git commit -F - <<'END'\n{message}END\n./audit --all"), &report)));
+    let view = bench.post(whole(&source(200))).output;
+    assert!(view.contains("of `git commit -F - <<'END' Reword") && view.contains("END ./audit --all`]"), "{view}");
+}
+
+#[test]
 fn memory_needs_a_tracked_context_a_session_and_a_way_back() {
     let twice = |bench: Bench, who: Attribution, change: fn(&mut PostToolInput)| {
         let mut input = whole(&source(200));
