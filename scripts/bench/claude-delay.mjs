@@ -15,6 +15,7 @@ import { call } from "../../test/harness/model.mjs";
 import { pinned, referenceBin } from "../../test/harness/pins.mjs";
 import { PREFIX } from "../../test/harness/sandbox.mjs";
 import { passingRun } from "../../test/harness/workload.mjs";
+import { median } from "./interfaces.mjs";
 
 const ROUNDS = Number(process.argv[2] ?? 12);
 const CALLS_PER_ROUND = 8;
@@ -23,9 +24,6 @@ const WORKLOADS = { "one line": "./bin/cargo --version", "10 KB test log": "./bi
 const LOG = passingRun(245);
 // Each run's output differs, so that nothing is served from context memory or a warm stash entry.
 const CARGO = `#!/bin/sh\n[ "$1" = test ] && sed "s/number/n$$/" log.txt || echo "cargo $$"\n`;
-
-/** @param {number[]} values */
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 /** @type {(() => Promise<void>)[]} */
 const cleanups = [];

@@ -55,8 +55,14 @@ export async function inScratchHome(run, requests) {
   }
 }
 
-/** @param {number[]} times */
+/** The most calls in one timing. */
+export const MAX_CALLS = 100_000;
+
+/** @param {Float64Array} times */
 const sum = (times) => times.reduce((a, b) => a + b, 0);
+
+/** @param {ArrayLike<number>} values */
+export const median = (values) => Float64Array.from(values).sort()[values.length >> 1] ?? Number.NaN;
 
 /** @param {number | undefined} pid */
 function residentMb(pid) {
@@ -65,18 +71,21 @@ function residentMb(pid) {
 
 /** @template T @param {Iterable<T>} items @param {(item: T) => unknown} work */
 async function timeEach(items, work) {
-  const times = [];
+  // A growing array would make V8 enlarge its heap, which would count as the API's memory.
+  const slots = new Float64Array(MAX_CALLS);
+  let count = 0;
   for (const item of items) {
     const started = performance.now();
     await work(item);
-    times.push(performance.now() - started);
+    slots[count++] = performance.now() - started;
   }
+  const times = slots.subarray(0, count);
   const tenth = Math.ceil(times.length / 10);
   return {
     total_ms: sum(times),
     first_ms: sum(times.slice(0, tenth)) / tenth,
     last_ms: sum(times.slice(-tenth)) / tenth,
-    median_ms: Float64Array.from(times).sort()[times.length >> 1] ?? 0,
+    median_ms: median(times),
   };
 }
 

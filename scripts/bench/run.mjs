@@ -18,6 +18,8 @@ import {
   inCheckout,
   inScratchHome,
   LONG_LIVED,
+  MAX_CALLS,
+  median,
   OURS,
   perProcess,
   pythonScript,
@@ -28,6 +30,9 @@ const HEADROOM = "headroom-ai==0.42.*";
 
 /** Above this size Headroom takes minutes. */
 const HEADROOM_MAX_KB = 1000;
+
+/** The interfaces take this many turns at the recorded runs, so that a change in the machine's load falls on all. */
+const ROUNDS = 5;
 
 const { values: flags } = parseArgs({
   options: {
@@ -96,19 +101,23 @@ async function runs(folder) {
         ),
     );
   const bytes = requests.reduce((sum, { input }) => sum + Buffer.byteLength(input.content), 0);
-  /** @type {Record<string, { ms: number, "MB/s": number }>} */
-  const table = {};
-  for (const [name, run] of Object.entries(interfaces()).filter(([name]) => !["hook", "cli"].includes(name))) {
-    const ms = (await inScratchHome(run, requests))?.total_ms ?? Number.NaN;
-    table[name] = { ms: Math.round(ms), "MB/s": rounded(bytes / ms / 1000) };
+  const timed = Object.entries(interfaces())
+    .filter(([name]) => !["hook", "cli"].includes(name))
+    .map(([name, run]) => ({ name, run, times: /** @type {number[]} */ ([]) }));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { run, times } of timed) times.push((await inScratchHome(run, requests))?.total_ms ?? Number.NaN);
   }
-  console.log(`${requests.length} calls, ${rounded(bytes / 1e6)} MB`);
-  console.table(table);
+  console.log(`${requests.length} calls, ${rounded(bytes / 1e6)} MB; the median of ${ROUNDS} rounds`);
+  const row = (/** @type {number[]} */ times) => ({
+    "MB/s": rounded(bytes / median(times) / 1000),
+    "ms in each round": times.map(Math.round).join(" "),
+  });
+  console.table(Object.fromEntries(timed.map(({ name, times }) => [name, row(times)])));
 }
 
 /** One long conversation, and short ones beside it. */
 function* conversations() {
-  for (let call = 1; call <= 100_000; call++) {
+  for (let call = 1; call <= MAX_CALLS; call++) {
     const compressor = COMPRESSORS[call % COMPRESSORS.length] ?? "";
     yield request(generate(compressor, call % 7 ? 600 : 8000, call), call % 5 ? "long" : `short ${call >> 9}`);
   }
