@@ -43,7 +43,7 @@ pub fn squeeze(doc: &mut Doc) {
         if rows.len() >= MIN_ROWS {
             squeeze_padded(doc, &rows, &grid);
         }
-        at = rows.last().map_or(at, |last| *last) + 1;
+        at = rows.last().map_or(at, |(last, _)| *last) + 1;
     }
 }
 
@@ -84,22 +84,26 @@ fn squeeze_barred(doc: &mut Doc, at: usize) {
 }
 
 /// For each column of characters, whether any row has text there, and whether any has padding.
-#[derive(Default, Clone)]
+#[derive(Default)]
 struct Grid {
     filled: Vec<bool>,
     padded: Vec<bool>,
 }
 
 impl Grid {
-    fn add(&mut self, line: &str) {
-        let chars: Vec<char> = line.trim_end_matches(' ').chars().collect();
+    /// Whether the row changed the grid.
+    fn add(&mut self, chars: &[char]) -> bool {
         let width = self.filled.len().max(chars.len());
         self.filled.resize(width, false);
         self.padded.resize(width, false);
-        for (at, &c) in chars.iter().enumerate().skip(indent(line)) {
+        let mut is_changed = false;
+        for (at, &c) in chars.iter().enumerate().skip(lead(chars)) {
+            let is_padding = c == ' ' && (chars[at - 1] == ' ' || chars[at + 1] == ' ');
+            is_changed |= c != ' ' && !self.filled[at] || is_padding && !self.padded[at];
             self.filled[at] |= c != ' ';
-            self.padded[at] |= c == ' ' && (chars[at - 1] == ' ' || chars[at + 1] == ' ');
+            self.padded[at] |= is_padding;
         }
+        is_changed
     }
 
     /// The stretches between columns: blank in every row, and padding in some.
@@ -115,9 +119,23 @@ impl Grid {
     }
 }
 
+/// A row of a padded table: the index of its line, and its characters without the spaces at the end.
+type Row = (usize, Vec<char>);
+
+fn chars_of(line: &str) -> Vec<char> {
+    let mut chars = Vec::with_capacity(line.len());
+    chars.extend(line.trim_end_matches(' ').chars());
+    chars
+}
+
+/// The number of leading spaces.
+fn lead(chars: &[char]) -> usize {
+    chars.iter().take_while(|c| **c == ' ').count()
+}
+
 /// The rows from `first` on that leave all of each other's gutters open.
-fn measure(doc: &Doc, first: usize) -> (Vec<usize>, Grid) {
-    let (mut rows, mut grid) = (Vec::new(), Grid::default());
+fn measure(doc: &Doc, first: usize) -> (Vec<Row>, Grid) {
+    let (mut rows, mut grid, mut gutters) = (Vec::new(), Grid::default(), Vec::new());
     if !doc.open(first).is_some_and(|line| line.trim_matches(' ').contains("  ")) {
         return (rows, grid);
     }
@@ -127,62 +145,61 @@ fn measure(doc: &Doc, first: usize) -> (Vec<usize>, Grid) {
         if line.starts_with('|') || code_frames::row(line).is_some() {
             break;
         }
-        let mut grown = grid.clone();
-        grown.add(line);
+        let chars = chars_of(line);
         let reaches = |gutter: &Range<usize>| line.len() > gutter.start;
-        let gutters = grid.gutters();
         // A gutter of one column may be no more than the space between two words of the rows so far.
-        let closed: Vec<_> =
-            gutters.iter().filter(|gutter| !grown.filled[(*gutter).clone()].contains(&false)).collect();
+        let is_closed = |gutter: &&Range<usize>| chars.get((*gutter).clone()).is_some_and(|text| !text.contains(&' '));
+        let closed: Vec<_> = gutters.iter().filter(is_closed).collect();
         let breaks = closed.iter().any(|gutter| gutter.len() > 1) || closed.len() * 2 > gutters.len();
         if breaks || gutters.first().is_some_and(|gutter| !reaches(gutter)) {
             break;
         }
-        rows.push(at);
-        grid = grown;
+        if grid.add(&chars) {
+            gutters = grid.gutters();
+        }
+        rows.push((at, chars));
     }
     // A header may fill its columns and so have no padding of its own.
     if let Some(Some(header)) = first.checked_sub(1).and_then(|above| row(doc, above, above)).filter(|_| rows.len() > 1)
     {
-        let gutters = grid.gutters();
         let is_open = |gutter: &Range<usize>| header.chars().skip(gutter.start).take(gutter.len()).any(|c| c == ' ');
         if gutters.len() > 1 && gutters.iter().all(is_open) && !doc.is_rewritten(first - 1) {
-            grid.add(header);
-            rows.insert(0, first - 1);
+            rows.insert(0, (first - 1, chars_of(header)));
+            grid.add(&rows[0].1);
         }
     }
     (rows, grid)
 }
 
-fn squeeze_padded(doc: &mut Doc, rows: &[usize], grid: &Grid) {
-    let lines: Vec<Vec<char>> = rows.iter().map(|&at| doc.text(at).trim_end_matches(' ').chars().collect()).collect();
+fn squeeze_padded(doc: &mut Doc, rows: &[Row], grid: &Grid) {
     let mut gutters = grid.gutters();
     let mut cell_ends = gutters.iter().skip(1).map(|next| next.start).collect::<Vec<_>>().into_iter();
-    gutters.retain(|gutter| !is_word_space(gutter, cell_ends.next().unwrap_or(MAX_WIDTH), &lines));
+    gutters.retain(|gutter| !is_word_space(gutter, cell_ends.next().unwrap_or(MAX_WIDTH), rows));
     let starts = || std::iter::once(0).chain(gutters.iter().map(|gutter| gutter.end));
     let spans: Vec<Range<usize>> = starts()
         .zip(gutters.iter().map(|gutter| gutter.start).chain([usize::MAX]))
         .map(|(start, end)| start..end)
         .collect();
     let mut is_ambiguous = false;
-    let mut table: Vec<Vec<String>> = Vec::new();
-    for chars in &lines {
-        let mut cells = Vec::new();
+    let mut table: Vec<Vec<&[char]>> = Vec::new();
+    for (_, chars) in rows {
+        let mut cells = Vec::with_capacity(spans.len());
         for span in spans.iter().filter(|span| span.start < chars.len()) {
             let piece = &chars[span.start..span.end.min(chars.len())];
-            let text: String = piece.iter().collect();
-            let (lead, cell) = (indent(&text), text.trim_matches(' '));
+            let text = &piece[..piece.iter().rposition(|c| *c != ' ').map_or(0, |last| last + 1)];
+            let lead = lead(text);
+            let cell = &text[lead..];
             // Padding that spans a whole column of words stands for an empty cell, which only its width shows.
             let mut padding = grid.filled[span.start..span.start + lead].iter().skip_while(|filled| !**filled);
             if !cell.is_empty() && padding.any(|filled| !filled) {
                 return;
             }
             let has_own_space =
-                cell.chars().enumerate().any(|(offset, c)| c == ' ' && grid.filled[span.start + lead + offset]);
+                cell.iter().enumerate().any(|(offset, &c)| c == ' ' && grid.filled[span.start + lead + offset]);
             is_ambiguous |= cell.is_empty() || has_own_space && span.end != usize::MAX;
             // Indentation may show a hierarchy, but not the kind that only right-aligns a number.
-            let is_indented = span.start == 0 && !cell.starts_with(|c: char| c.is_ascii_digit());
-            cells.push(if is_indented { text.trim_end_matches(' ') } else { cell }.to_owned());
+            let is_indented = span.start == 0 && !cell.first().is_some_and(char::is_ascii_digit);
+            cells.push(if is_indented { text } else { cell });
         }
         table.push(cells);
     }
@@ -193,31 +210,32 @@ fn squeeze_padded(doc: &mut Doc, rows: &[usize], grid: &Grid) {
         return;
     }
     let shared = share_constant_columns(&mut table);
-    let mut squeezed: Vec<String> =
-        table.iter().map(|cells| cells.join(if is_ambiguous { "\t" } else { " " })).collect();
+    let join = |cells: &Vec<&[char]>| cells.join(if is_ambiguous { &'\t' } else { &' ' }).into_iter().collect();
+    let mut squeezed: Vec<String> = table.iter().map(join).collect();
     // A tab can cost as much as the padding that it replaces.
-    let before: usize = rows.iter().take(SAMPLE_ROWS).map(|&at| count(doc.text(at))).sum();
+    let before: usize = rows.iter().take(SAMPLE_ROWS).map(|(at, _)| count(doc.text(*at))).sum();
     if squeezed.iter().take(SAMPLE_ROWS).map(|line| count(line)).sum::<usize>() + MIN_GAIN <= before {
         squeezed[0].insert_str(0, &shared);
-        rows.iter().zip(squeezed).for_each(|(&at, line)| doc.rewrite(at, line, LayoutCompaction));
+        rows.iter().zip(squeezed).for_each(|((at, _), line)| doc.rewrite(*at, line, LayoutCompaction));
     }
 }
 
 /// A narrow gutter that lies between words in the rows that go on past it, and in the padding of the others.
-fn is_word_space(gutter: &Range<usize>, cell_end: usize, lines: &[Vec<char>]) -> bool {
+fn is_word_space(gutter: &Range<usize>, cell_end: usize, rows: &[Row]) -> bool {
     let is_blank =
         |line: &[char], columns: Range<usize>| line.iter().take(columns.end).skip(columns.start).all(|c| *c == ' ');
     let goes_on = |line: &&Vec<char>| !is_blank(line, gutter.end..cell_end);
+    let lines = || rows.iter().map(|(_, chars)| chars);
     gutter.len() == 1
-        && lines.iter().filter(goes_on).all(|line| !is_blank(line, gutter.start - 1..gutter.start))
-        && !lines.iter().all(|line| goes_on(&line))
+        && lines().filter(goes_on).all(|line| !is_blank(line, gutter.start - 1..gutter.start))
+        && !lines().all(|line| goes_on(&line))
 }
 
 /// Takes the constant columns out of a table whose header is in capitals, and gives the line that states them.
-fn share_constant_columns(table: &mut [Vec<String>]) -> String {
+fn share_constant_columns(table: &mut [Vec<&[char]>]) -> String {
     let width = table[0].len();
     let has_header = table[0].iter().all(|name| {
-        name.contains(char::is_uppercase) && !name.contains(|c: char| c.is_lowercase() || c.is_ascii_digit())
+        name.iter().any(|c| c.is_uppercase()) && !name.iter().any(|c| c.is_lowercase() || c.is_ascii_digit())
     });
     if !has_header || table.len() <= MIN_ROWS_TO_SHARE || table.iter().any(|row| row.len() != width) {
         return String::new();
@@ -225,10 +243,10 @@ fn share_constant_columns(table: &mut [Vec<String>]) -> String {
     let is_constant =
         |&column: &usize| !table[1][column].is_empty() && table[2..].iter().all(|row| row[column] == table[1][column]);
     let constant: Vec<usize> = (1..width).filter(is_constant).collect();
-    let facts: Vec<String> =
-        constant.iter().map(|&column| format!("{}={}", table[0][column], table[1][column])).collect();
+    let fact = |&column: &usize| String::from_iter([table[0][column], table[1][column]].join(&'='));
+    let facts: Vec<String> = constant.iter().map(fact).collect();
     for row in table {
-        constant.iter().rev().for_each(|&column| drop(row.remove(column)));
+        constant.iter().rev().for_each(|&column| _ = row.remove(column));
     }
     if facts.is_empty() { String::new() } else { format!("[In every row: {}]\n", facts.join(", ")) }
 }
