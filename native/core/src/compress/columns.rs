@@ -106,6 +106,13 @@ impl Grid {
         is_changed
     }
 
+    /// A sentence beside a table has no padding, and does not keep to the columns as a row that fills them does.
+    fn is_sentence(&self, chars: &[char], gutters: &[Range<usize>]) -> bool {
+        let Some(last) = gutters.last() else { return false };
+        let has_stray_space = || (lead(chars)..last.end).any(|at| chars[at] == ' ' && self.filled[at]);
+        !chars[lead(chars)..].windows(2).any(|pair| pair == [' '; 2]) && (chars.len() <= last.end || has_stray_space())
+    }
+
     /// The stretches between columns: blank in every row, and padding in some.
     fn gutters(&self) -> Vec<Range<usize>> {
         let mut at = 0;
@@ -151,7 +158,7 @@ fn measure(doc: &Doc, first: usize) -> (Vec<Row>, Grid) {
         let is_closed = |gutter: &&Range<usize>| chars.get((*gutter).clone()).is_some_and(|text| !text.contains(&' '));
         let closed: Vec<_> = gutters.iter().filter(is_closed).collect();
         let breaks = closed.iter().any(|gutter| gutter.len() > 1) || closed.len() * 2 > gutters.len();
-        if breaks || gutters.first().is_some_and(|gutter| !reaches(gutter)) {
+        if breaks || grid.is_sentence(&chars, &gutters) || gutters.first().is_some_and(|gutter| !reaches(gutter)) {
             break;
         }
         if grid.add(&chars) {
@@ -162,10 +169,12 @@ fn measure(doc: &Doc, first: usize) -> (Vec<Row>, Grid) {
     // A header may fill its columns and so have no padding of its own.
     if let Some(Some(header)) = first.checked_sub(1).and_then(|above| row(doc, above, above)).filter(|_| rows.len() > 1)
     {
-        let is_open = |gutter: &Range<usize>| header.chars().skip(gutter.start).take(gutter.len()).any(|c| c == ' ');
-        if gutters.len() > 1 && gutters.iter().all(is_open) && !doc.is_rewritten(first - 1) {
-            rows.insert(0, (first - 1, chars_of(header)));
-            grid.add(&rows[0].1);
+        let chars = chars_of(header);
+        let is_open = |gutter: &Range<usize>| chars.iter().take(gutter.end).skip(gutter.start).any(|c| *c == ' ');
+        let fits = gutters.len() > 1 && gutters.iter().all(is_open) && !grid.is_sentence(&chars, &gutters);
+        if fits && !doc.is_rewritten(first - 1) {
+            grid.add(&chars);
+            rows.insert(0, (first - 1, chars));
         }
     }
     (rows, grid)

@@ -157,6 +157,19 @@ fn a_table_keeps_its_empty_cells_and_states_a_constant_column_once() {
 }
 
 #[test]
+fn a_sentence_beside_a_table_is_no_row() {
+    let owner = |n: usize| ["", "build bot"][n % 2];
+    let table = lines(0..11, |n| format!("{:<24}{:<20}{n:>8}     {}", WORDS[n], owner(n), WORDS[n + 1]));
+    let squeezed = lines(0..11, |n| format!("{}\t{}\t{n}\t{}", WORDS[n], owner(n), WORDS[n + 1]));
+    for sentence in ["Zanzibar quorum was not reached", "2 of these are no longer in use, so they may go at any time"] {
+        assert_eq!(
+            view("./jobs", &format!("{sentence}\n{table}{sentence}\n")),
+            format!("{sentence}\n{squeezed}{sentence}\n")
+        );
+    }
+}
+
+#[test]
 fn spaces_that_a_failure_is_about_and_quoted_code_stay() {
     let failure = lines(0..8, |n| format!("{} {:<12}{:<12}{n:>6}", ["-", "+"][n % 2], WORDS[n], WORDS[n + 1]));
     assert_eq!(view("./spec", &failure), failure);
