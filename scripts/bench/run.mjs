@@ -31,8 +31,11 @@ const HEADROOM = "headroom-ai==0.42.*";
 /** Above this size Headroom takes minutes. */
 const HEADROOM_MAX_KB = 1000;
 
-/** The interfaces take this many turns at the recorded runs, so that a change in the machine's load falls on all. */
-const ROUNDS = 5;
+/**
+ * The interfaces take this many turns at the recorded runs, so that a change in the machine's load falls on all.
+ * Those that start a process for each call take one, which lasts as long as several rounds of the others.
+ */
+const ROUNDS = 11;
 
 const { values: flags } = parseArgs({
   options: {
@@ -105,9 +108,12 @@ async function runs(folder) {
     .filter(([name]) => !["hook", "cli"].includes(name))
     .map(([name, run]) => ({ name, run, times: /** @type {number[]} */ ([]) }));
   for (let round = 0; round < ROUNDS; round++) {
-    for (const { run, times } of timed) times.push((await inScratchHome(run, requests))?.total_ms ?? Number.NaN);
+    for (const { name, run, times } of timed) {
+      if (round > 0 && ["binary", "reference"].includes(name)) continue;
+      times.push((await inScratchHome(run, requests))?.total_ms ?? Number.NaN);
+    }
   }
-  console.log(`${requests.length} calls, ${rounded(bytes / 1e6)} MB; the median of ${ROUNDS} rounds`);
+  console.log(`${requests.length} calls, ${rounded(bytes / 1e6)} MB; the median of the rounds`);
   const row = (/** @type {number[]} */ times) => ({
     "MB/s": rounded(bytes / median(times) / 1000),
     "ms in each round": times.map(Math.round).join(" "),
