@@ -20,7 +20,11 @@ import { median } from "./interfaces.mjs";
 const ROUNDS = Number(process.argv[2] ?? 12);
 const CALLS_PER_ROUND = 8;
 const HOOK_RUNS = 200;
-const WORKLOADS = { "one line": "./bin/cargo --version", "10 KB test log": "./bin/cargo test" };
+const WORKLOADS = {
+  "one line": "./bin/cargo --version",
+  "1 KB test log": "./bin/cargo test | tail -n 25",
+  "10 KB test log": "./bin/cargo test",
+};
 const LOG = passingRun(245);
 // Each run's output differs, so that nothing is served from context memory or a warm stash entry.
 const CARGO = `#!/bin/sh\n[ "$1" = test ] && sed "s/number/n$$/" log.txt || echo "cargo $$"\n`;
